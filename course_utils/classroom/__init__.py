@@ -1,0 +1,1 @@
+"""A course folder: its submissions, gradebook, deadlines and grades."""

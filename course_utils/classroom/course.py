@@ -1,0 +1,119 @@
+"""A course folder: where its files are, as nbgrader's own configuration says."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from jupyter_core.paths import jupyter_config_path
+from nbgrader.coursedir import CourseDirectory
+from traitlets.config import Application, Config
+
+from course_utils.errors import CourseError, did_you_mean
+
+CONFIG = "nbgrader_config.py"
+
+
+@dataclass(frozen=True)
+class Course:
+    directory: CourseDirectory
+
+    @property
+    def root(self) -> Path:
+        return Path(self.directory.root)
+
+    @property
+    def config(self) -> Config:
+        return self.directory.config
+
+    @property
+    def state(self) -> Path:
+        """The private folder for what the course keeps for itself."""
+        folder = self.root / ".course"
+        folder.mkdir(mode=0o700, exist_ok=True)
+        return folder
+
+    def _path(self, step: str, student: str, lesson: str) -> Path:
+        return Path(self.directory.format_path(step, student, lesson))
+
+    def source(self, lesson: str) -> Path:
+        return self._path(self.directory.source_directory, ".", lesson)
+
+    def release(self, lesson: str) -> Path:
+        return self._path(self.directory.release_directory, ".", lesson)
+
+    def submitted(self, student: str, lesson: str) -> Path:
+        return self._path(self.directory.submitted_directory, student, lesson)
+
+    def autograded(self, student: str, lesson: str) -> Path:
+        return self._path(self.directory.autograded_directory, student, lesson)
+
+    def feedback(self, student: str, lesson: str) -> Path:
+        return self._path(self.directory.feedback_directory, student, lesson)
+
+    def history(self, student: str, lesson: str) -> Path:
+        return self._path("history", student, lesson)
+
+    def lessons(self) -> list[str]:
+        """Every assignment in source/, whether a lesson or an ordinary nbgrader one."""
+        return [name for name in _fill(self.source("*")) if any(self.source(name).glob("*.ipynb"))]
+
+    def students(self, lesson: str) -> list[str]:
+        """Everyone who has a folder for `lesson` in submitted/."""
+        return _fill(self.submitted("*", lesson))
+
+    def find_lesson(self, name: str) -> str:
+        """The lesson called `name`, which may be its folder or just its start, such as `03`."""
+        lessons, name = self.lessons(), Path(name).name
+        matches = [name] if name in lessons else [lesson for lesson in lessons if lesson.startswith(name)]
+        if len(matches) != 1:
+            advice = did_you_mean(name, lessons) or f" There are: {', '.join(lessons) or 'none'}."
+            raise CourseError(f"There is no lesson called {name!r}.{advice}")
+        return matches[0]
+
+    def secret(self) -> str:
+        """The seed of the hidden cases, made on first use."""
+        path = self.state / "secret"
+        with FileLock(self.state / "secret.lock"):
+            if not path.exists() or not path.read_text().strip():
+                path.write_text(secrets.token_hex(32))
+        return path.read_text().strip()
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Be the only command that changes submissions or results. May be nested."""
+        lock = FileLock(self.state / "lock", timeout=2, is_singleton=True)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise CourseError("Another command is grading this course. Try again when it ends.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def _fill(pattern: Path) -> list[str]:
+    """The names that can stand for the one `*` in a folder's path."""
+    star = pattern.parts.index("*")
+    parent, rest = Path(*pattern.parts[:star]), pattern.parts[star + 1 :]
+    names = os.listdir(parent) if parent.is_dir() else []
+    return sorted(n for n in names if not n.startswith(".") and os.path.isdir(os.path.join(parent, n, *rest)))
+
+
+def open_course(root: Path | None = None) -> Course:
+    """The course in `root`, by default the current folder."""
+    root = (root or Path.cwd()).resolve()
+    if not (root / CONFIG).is_file():
+        raise CourseError(f"{root} is not a course folder: it has no {CONFIG}. Run this in one.")
+    app = Application(raise_config_file_errors=True)
+    try:
+        app.load_config_file(CONFIG, [str(root), *jupyter_config_path()])
+        config = app.config
+        config.CourseDirectory.root = str(root / config.CourseDirectory.get("root", "."))
+        return Course(CourseDirectory(config=config))
+    except Exception as error:
+        raise CourseError(f"{CONFIG} cannot be loaded: {type(error).__name__}: {error}") from None

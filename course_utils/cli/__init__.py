@@ -1,0 +1,49 @@
+"""The `course` command. Each command imports what it needs when it runs, which keeps `--help` instant."""
+
+import sys
+
+import click
+
+from course_utils.cli import author, check, grade
+from course_utils.errors import CourseError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="word-vectors-course")
+def course() -> None:
+    """From gradient descent to word vectors: the lessons, and their autograder.
+
+    Learners need `lab` and `check`. The other commands are for instructors, and run in a course folder:
+    one that holds nbgrader_config.py.
+    """
+
+
+for _command in (
+    check.check,
+    grade.grade,
+    author.new,
+    author.release,
+    author.verify,
+):
+    course.add_command(_command)
+
+
+def main() -> None:
+    # jsonschema, which nbgrader imports, spends 0.8 s building this optional parser for a format that
+    # notebooks do not use. It goes without when the import fails.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    try:
+        sys.exit(course.main(prog_name="course", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.ClickException as error:
+        _fail(" ".join(error.format_message().split()), 2)
+    except (CourseError, OSError) as error:
+        _fail(str(error), 2)
+    except click.Abort:
+        _fail("Interrupted.", 130)
+
+
+def _fail(message: str, status: int) -> None:
+    click.echo(f"course: {message}", err=True)
+    sys.exit(status)

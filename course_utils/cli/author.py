@@ -1,0 +1,59 @@
+"""Commands for those who write lessons."""
+
+import click
+
+
+@click.command()
+@click.argument("name")
+def new(name: str) -> None:
+    """Make a small working lesson to edit, in source/NAME/."""
+    from course_utils.classroom.course import open_course
+    from course_utils.publishing.new import new_lesson
+
+    folder = new_lesson(open_course(), name)
+    click.echo(f"Made {folder / f'{name}.ipynb'} and exercises.py beside it.")
+    click.echo(f"Edit both, then run `course verify {name}` and `course release {name}`.")
+
+
+@click.command()
+@click.argument("lesson", required=False)
+@click.option("--check", is_flag=True, help="Change nothing; exit 1 if release/ is out of date.")
+def release(lesson: str | None, check: bool) -> int:
+    """Build the students' version of LESSON, or of every lesson, in release/."""
+    from course_utils.classroom.course import open_course
+    from course_utils.publishing.release import release_lesson
+
+    course = open_course()
+    stale = False
+    for name in [course.find_lesson(lesson)] if lesson else course.lessons():
+        changed = release_lesson(course, name, write=not check)
+        stale |= changed
+        click.echo(f"{name}: {('out of date' if check else 'released') if changed else 'up to date'}")
+    return int(check and stale)
+
+
+@click.command()
+@click.argument("lesson", required=False)
+@click.option("--seeds", default=200, show_default=True, type=click.IntRange(1), help="Hidden seeds to try.")
+@click.option("--only", metavar="FUNCTION", help="Verify just this exercise.")
+@click.option("--verbose", "-v", is_flag=True, help="Also list the mutants that behave like the solution.")
+def verify(lesson: str | None, seeds: int, only: str | None, verbose: bool) -> int:
+    """Prove the checks of LESSON, or of every lesson.
+
+    For each exercise: the solution and every other right answer earn everything, the stub earns nothing,
+    each known mistake fails under its own name, and so does every mutant of the solution that behaves
+    differently. Exits 1 on any fault.
+    """
+    from course_utils.authoring.lesson import is_lesson
+    from course_utils.authoring.verify import summary, verify_lessons
+    from course_utils.classroom.course import open_course
+
+    course = open_course()
+    names = [course.find_lesson(lesson)] if lesson else course.lessons()
+    folders = [course.source(name) for name in names if lesson or is_lesson(course.source(name))]
+    proofs = []
+    for proof in verify_lessons(folders, seeds, only):
+        proofs.append(proof)
+        click.echo(proof.describe(verbose))
+    click.echo(summary(proofs, seeds))
+    return int(any(proof.faults for proof in proofs))

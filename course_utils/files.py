@@ -1,0 +1,28 @@
+"""Reading and writing files the same way everywhere."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from course_utils.errors import CourseError
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Replace `path` in one step, so that a run killed midway leaves the old file or the new one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+    os.replace(partial, path)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """The settings in `path`, or none if there is no such file."""
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except UnicodeDecodeError:
+        raise CourseError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise CourseError(f"{path.name} is not valid TOML: {error}") from None

@@ -1,0 +1,80 @@
+"""What grading found in one submission: the contents of `result.json`."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from course_utils.errors import CourseError
+from course_utils.judge.result import Result
+
+RECORD = "result.json"
+FORMAT = 1
+
+Status = Literal[
+    "graded",
+    "no_notebook",  # nothing that was handed in is a notebook
+    "unreadable",  # the notebook is empty, cut off or not one
+    "wrong_notebook",  # it belongs to another lesson, or to none
+    "too_large",  # past a stated limit
+    "grader_error",  # our failure, not the student's; the next run tries again
+    "not_graded",  # handed in, or changed, since the last run
+]
+
+
+@dataclass(frozen=True)
+class Record:
+    """Automatic results only, and nothing hidden. Manual marks and comments live in nbgrader's gradebook."""
+
+    student: str
+    lesson: str
+    status: Status
+    max_score: float  # of the autograded exercises
+    exercises: dict[str, Result] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # what was repaired or chosen, or why there is no score; for both sides
+    flags: tuple[str, ...] = ()  # what a human should look at
+    answers: dict[str, str] = field(default_factory=dict)  # by answer cell; "" if left untouched
+    work: str = ""  # digest of the files that were graded
+    checks: str = ""  # digest of all that they were graded with
+
+    @property
+    def score(self) -> float | None:
+        if self.status != "graded":
+            return None
+        return round(sum(result.score for result in self.exercises.values()), 6)
+
+    @property
+    def all_passed(self) -> bool:
+        return self.status == "graded" and all(r.state == "passed" for r in self.exercises.values())
+
+    def summary(self) -> dict[str, Any]:
+        """The public JSON form."""
+        return {
+            "student": self.student,
+            "lesson": self.lesson,
+            "status": self.status,
+            "score": self.score,
+            "max_score": self.max_score,
+            "notes": list(self.notes),
+            "flags": list(self.flags),
+            "exercises": {
+                name: {key: getattr(r, key) for key in ("state", "score", "max_score", "mistake", "message")}
+                for name, r in self.exercises.items()
+            },
+        }
+
+    def to_json(self) -> str:
+        exercises = {name: vars(result) for name, result in self.exercises.items()}
+        return json.dumps({"format": FORMAT, **vars(self), "exercises": exercises})
+
+
+def read_record(folder: Path) -> Record | None:
+    """The record in a student's autograded folder, or None if there is no whole one."""
+    try:
+        stored = json.loads((folder / RECORD).read_bytes())
+        if stored.pop("format") > FORMAT:
+            raise CourseError(f"{folder / RECORD} was written by a newer release. Upgrade to read it.")
+        stored["exercises"] = {name: Result(**result) for name, result in stored["exercises"].items()}
+        return Record(**{**stored, "notes": tuple(stored["notes"]), "flags": tuple(stored["flags"])})
+    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+        return None

@@ -1,0 +1,1 @@
+"""Decides what a function earns. Knows nothing of notebooks, sandboxes or gradebooks."""

@@ -1,0 +1,44 @@
+"""What one exercise earned, and why. Every card, page and export renders this one record."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+State = Literal["passed", "failed", "not_attempted", "blocked"]
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    state: State
+    score: float
+    max_score: float
+    mistake: str | None = None  # the name of a recognised mistake
+    right: str = ""  # what is right
+    wrong: str = ""  # what is wrong, and on which public input
+    advice: str = ""  # why, without giving the answer away
+    retry: str = ""  # a call that repeats the failure
+    behaviour: str = ""  # equal for two wrong answers that behave alike
+
+    @property
+    def headline(self) -> str:
+        if self.state == "not_attempted":
+            return f"{self.name}: not attempted yet ({self.max_score:g} {self._points})"
+        if self.state == "blocked":
+            return f"{self.name}: waiting for an earlier exercise ({self.max_score:g} {self._points})"
+        return f"{self.name}: {self.score:g} of {self.max_score:g} {self._points}"
+
+    @property
+    def _points(self) -> str:
+        return "point" if self.max_score == 1 else "points"
+
+    @property
+    def message(self) -> str:
+        """The whole verdict as plain text."""
+        lines = [
+            self.right and f"ok     {self.right}",
+            self.wrong and f"wrong  {self.wrong}",
+            self.mistake and f"mistake: {self.mistake}",
+            self.advice,
+            self.retry and f"Try it: {self.retry}    More help: hint({self.name})",
+        ]
+        return "\n  ".join([self.headline, *filter(None, lines)])

@@ -1,0 +1,1 @@
+"""Data, text and maths that the lessons are given."""
