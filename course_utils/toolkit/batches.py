@@ -62,7 +62,7 @@ def get_batches(
 
 
 def _shuffled(n: int, batch_size: int, seed: int) -> Iterator[np.ndarray]:
-    # Checks compare training runs with stored values, and only RandomState's stream is the same in every NumPy.
+    # Checks compare training runs with stored values, and RandomState's stream is the same in any NumPy.
     random = np.random.RandomState(seed)
     waiting = np.empty(0, np.int64)
     while True:

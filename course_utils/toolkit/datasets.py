@@ -14,13 +14,14 @@ _MEASUREMENTS = ("bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_m
 # All that nobody says. The later patterns catch what the files leave unmarked.
 _UNSPOKEN = re.compile(
     r"""
-      ^\#\#\#\ SCENE.*\n\n(?:[^\n*_\#].*\n)+     # a scene's heading that runs on into a paragraph
-    | ^\#.* | ^\*\*.*                            # a heading, a speaker
-    | ^\[.*\]_ | _+[^_]*_(?:\\\[.*)? | \*[^*]*\* # a direction in italics, perhaps over several lines
-    | ^1\\\.\ A\ lively[\s\S]*?without\ flowers\.   # the order of the coronation in Henry VIII
-    | ^(?:Ghosts?|Varro's)$                      # the first half of a speaker's name
-    | ^(?:Lord\ Chief-Justice|\w+'s?\ Servant|\w+\ (?i:Serving-m[ae]n)|(?:Jeweller|[A-Z]{4,}):)(?=\ +['A-Z]|\ *$)
-    | ^(?:SCENE\ .*|Enter\ [A-Z]+\.|ARIEL'S\ song\.|(?:THE\ )?SONG\.|DUMB\ SHOW\.|[A-Z][A-Z'\ ]{2,}[A-Z])\ *$
+      ^\#\#\#\ SCENE.*\n\n(?:[^\n*_\#].*\n)+      # a scene's heading that runs on into a paragraph
+    | ^\#.* | ^\*\*.*                             # a heading, a speaker
+    | ^\[.*\]_ | _+[^_]*_(?:\\\[.*)? | \*[^*]*\*  # a direction in italics, perhaps over several lines
+    | ^1\\\.\ A\ lively[\s\S]*?without\ flowers\. # the order of the coronation in Henry VIII
+    | ^(?:Ghosts?|Varro's|[A-Z][A-Z'\ ]{2,}[A-Z])\ *$  # half of a speaker's name, or a stray title
+    | ^(?:Lord\ Chief-Justice | \w+'s?\ Servants?:? | \w+\ (?i:Serving-m[ae]n) | Jeweller: | [A-Z]{4,}:)
+      (?=\ +['A-Z]|\ *$)                          # a speaker, on the line of the speech
+    | ^(?:SCENE\ .*|Enter\ [A-Z]+\.|ARIEL'S\ song\.|(?:THE\ )?SONG\.|DUMB\ SHOW\.)\ *$
     """,
     re.MULTILINE | re.VERBOSE,
 )
