@@ -1,0 +1,94 @@
+"""Running a function over its cases, and turning what it got wrong into points."""
+
+import math
+from dataclasses import dataclass
+
+from course_utils.judge.compare import difference
+from course_utils.judge.observe import Call, observe
+from course_utils.judge.suite import Checks, Outcome
+
+ASPECTS_SHARE = 0.25
+CHANGED_ARGUMENT_SHARE = 0.2
+FATAL = ("unfinished", "missing", "stopped")  # no later case could go better
+
+Criterion = tuple[str, str]  # (aspect, part); the plain cases have the aspect ""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    checks: Checks
+    outcomes: list[Outcome]  # one a case
+    wrong: list[list[str]]  # for each case, the parts that were wrong
+
+    @property
+    def failed(self) -> set[Criterion]:
+        pairs = zip(self.checks.cases, self.wrong, strict=True)
+        return {(case.aspect, part) for case, parts in pairs for part in parts}
+
+    @property
+    def changed(self) -> bool:
+        return any(outcome.changed for outcome in self.outcomes)
+
+    @property
+    def passed(self) -> bool:
+        return not any(self.wrong) and not self.changed
+
+
+def wrong_parts(checks: Checks, got: Outcome, expected: dict[str, object]) -> list[str]:
+    parts = (checks.parts(got.value) if got.kind == "returned" else None) or {}
+    return [
+        name
+        for name, value in expected.items()
+        if name not in parts or difference(parts[name], value, checks.rtol, checks.atol)
+    ]
+
+
+def judge(checks: Checks, call: Call) -> Verdict:
+    outcomes: list[Outcome] = []
+    for case in checks.cases:
+        over = outcomes and outcomes[-1].kind in FATAL
+        outcomes.append(outcomes[-1] if over else observe(checks, case, call))
+    wrong = [wrong_parts(checks, *pair) for pair in zip(outcomes, checks.expected_parts, strict=True)]
+    return Verdict(checks, outcomes, wrong)
+
+
+def passes(checks: Checks, call: Call) -> bool:
+    """`judge(checks, call).passed`, stopping at the first failure."""
+    for case, expected in zip(checks.cases, checks.expected_parts, strict=True):
+        outcome = observe(checks, case, call)
+        if outcome.changed or wrong_parts(checks, outcome, expected):
+            return False
+    return True
+
+
+def earned(*verdicts: Verdict) -> dict[Criterion, bool]:
+    """Each criterion, and whether it was met on every case. An aspect counts only on top of the plain cases."""
+    failed = set().union(*(verdict.failed for verdict in verdicts))
+    criteria = dict.fromkeys(
+        (case.aspect, part)
+        for verdict in verdicts
+        for case, parts in zip(verdict.checks.cases, verdict.checks.expected_parts, strict=True)
+        for part in parts
+    )
+    plain_failed = any(not aspect for aspect, _ in failed)
+    return {
+        (aspect, part): (aspect, part) not in failed
+        and not (("", part) in failed if ("", part) in criteria else plain_failed)
+        for aspect, part in criteria
+    }
+
+
+def score(*verdicts: Verdict) -> float:
+    """The points for one function, given its verdicts on the public cases and perhaps the hidden ones."""
+    points = verdicts[0].checks.points
+    if all(verdict.passed for verdict in verdicts):
+        return points
+    criteria = earned(*verdicts)
+    plain = [met for (aspect, _), met in criteria.items() if not aspect]
+    extra = [met for (aspect, _), met in criteria.items() if aspect]
+    share = sum(plain) / len(plain)
+    if extra:
+        share += ASPECTS_SHARE * (sum(extra) / len(extra) - share)
+    if any(verdict.changed for verdict in verdicts):
+        share *= 1 - CHANGED_ARGUMENT_SHARE
+    return math.floor(round(points * share * 100, 6)) / 100

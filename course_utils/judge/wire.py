@@ -1,0 +1,140 @@
+"""Values as plain JSON. Decoding builds only data, so it is safe on whatever a student's process sends."""
+
+import numbers
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+MAX_ITEMS = 1_000_000
+MAX_YIELDS = 20_000
+
+
+@dataclass(frozen=True)
+class Expr:
+    """An argument that is not data: Python source, evaluated afresh beside the function for each call."""
+
+    source: str
+
+    def __repr__(self) -> str:
+        return self.source
+
+
+@dataclass(frozen=True)
+class Opaque:
+    """Stands for a value that is not plain data, or is too large to send."""
+
+    description: str
+
+    def __repr__(self) -> str:
+        return self.description
+
+
+class Items(list[Any]):
+    """What a generator yielded: a list that `next` also works on."""
+
+    def __next__(self) -> Any:
+        if not self:
+            raise StopIteration
+        return self.pop(0)
+
+
+def encode(value: Any, lend: Callable[[Any], int] | None = None) -> Any:
+    """`value` as JSON. `lend` gives a number to each function in it, by which the other side can call it."""
+    if value is None or type(value) in (bool, int, float, str):
+        return value
+    if isinstance(value, np.ndarray):
+        return _encode_array(value)
+    if isinstance(value, np.generic):
+        return float(value) if isinstance(value, np.floating) else encode(value.item())
+    if isinstance(value, Expr):
+        return {"expr": value.source}
+    if isinstance(value, Opaque):
+        return {"opaque": value.description}
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, numbers.Number) and not isinstance(value, complex):
+        return float(value)  # type: ignore[arg-type]
+    if isinstance(value, np.random.Generator):
+        return {"rng": encode(value.bit_generator.state)}
+    if isinstance(value, Iterator):
+        items = list(islice(value, MAX_YIELDS + 1))
+        if len(items) > MAX_YIELDS:
+            return {"opaque": "a generator that does not end"}
+        return {"items": [encode(item, lend) for item in items]}
+    if hasattr(value, "__array__") and not isinstance(value, type):
+        return _encode_array(np.asarray(value))
+    if isinstance(value, Collection) and not isinstance(value, bytes):
+        return _encode_collection(value, lend)
+    if callable(value) and lend:
+        return {"function": lend(value)}
+    return {"opaque": f"a {type(value).__name__}"}
+
+
+def _encode_array(array: np.ndarray) -> Any:
+    if array.size > MAX_ITEMS:
+        return {"opaque": f"an array of shape {array.shape}"}
+    if array.dtype.kind not in "biuf":
+        return encode(array.tolist())
+    data = b2a_base64(np.asarray(array).tobytes(), newline=False).decode()
+    return {"array": [array.dtype.str, list(array.shape), data]}
+
+
+def _encode_collection(value: Collection[Any], lend: Callable[[Any], int] | None) -> Any:
+    if len(value) > MAX_ITEMS:
+        return {"opaque": f"a {type(value).__name__} of {len(value)} items"}
+    if isinstance(value, Mapping):
+        return {"dict": [[encode(key), encode(item, lend)] for key, item in value.items()]}
+    items = [encode(item, lend) for item in value]
+    if isinstance(value, set | frozenset):
+        return {"set": sorted(items, key=repr)}
+    return {"tuple": items} if isinstance(value, tuple) else items
+
+
+def decode(plain: Any, borrow: Callable[[int], Any] | None = None) -> Any:
+    """The value that `plain` encodes; raises if it encodes none. `borrow` undoes `encode`'s `lend`."""
+    if type(plain) is list:
+        return [decode(item, borrow) for item in plain]
+    if type(plain) is not dict:
+        return plain
+    ((tag, body),) = plain.items()
+    match tag:
+        case "array":
+            dtype, shape, data = body
+            if np.dtype(dtype).kind not in "biuf" or max(shape, default=0) > MAX_ITEMS:
+                raise ValueError("not an array of numbers")
+            return np.frombuffer(a2b_base64(data), dtype).reshape(shape).copy()
+        case "tuple":
+            return tuple(decode(body, borrow))
+        case "items":
+            return Items(decode(body, borrow))
+        case "set":
+            return set(decode(body))
+        case "dict":
+            return {decode(key): decode(item, borrow) for key, item in body}
+        case "expr":
+            return Expr(str(body))
+        case "rng":
+            generator = np.random.default_rng(0)
+            generator.bit_generator.state = decode(body)
+            return generator
+        case "function" if borrow:
+            return borrow(body)
+    return Opaque(str(body)[:100])
+
+
+def overwrite(old: Any, new: Any) -> None:
+    """Repeat on `old` the change that a function in another process made to its copy, `new`."""
+    if isinstance(old, np.ndarray | list):
+        old[:] = new
+    elif isinstance(old, dict | set):
+        old.clear()
+        old.update(new)
+    elif isinstance(old, np.random.Generator):
+        old.bit_generator.state = new.bit_generator.state
+    elif isinstance(old, tuple):
+        for part, new_part in zip(old, new, strict=True):
+            overwrite(part, new_part)

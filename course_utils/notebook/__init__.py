@@ -1,0 +1,1 @@
+"""Reading notebooks as people really save them, and finding the code in them."""

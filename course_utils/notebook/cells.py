@@ -1,0 +1,106 @@
+"""A notebook's bytes as a list of cells, whatever state its metadata is in."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from course_utils.errors import CourseError
+
+MAX_CELLS = 5000
+MAX_SOURCE = 2**20  # characters in all cells together; outputs and embedded images do not count
+
+
+class UnreadableNotebook(CourseError):
+    """Its text completes the sentence "The file ..."."""
+
+
+class OversizedNotebook(UnreadableNotebook):
+    pass
+
+
+@dataclass(frozen=True)
+class Cell:
+    kind: str  # code, markdown or raw
+    source: str
+    id: str = ""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    attachments: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def nbgrader(self) -> dict[str, Any]:
+        return _of_type(self.metadata.get("nbgrader"), dict)
+
+    @property
+    def grade_id(self) -> str:
+        return _of_type(self.nbgrader.get("grade_id"), str)
+
+    @property
+    def is_demo(self) -> bool:
+        return "demo" in _of_type(self.metadata.get("tags"), list)
+
+    @property
+    def is_answer(self) -> bool:
+        return bool(self.nbgrader.get("solution"))
+
+    @property
+    def is_test(self) -> bool:
+        return bool(self.nbgrader.get("grade")) and not self.is_answer and self.kind == "code"
+
+    @property
+    def is_manual(self) -> bool:
+        return bool(self.nbgrader.get("task")) or (bool(self.nbgrader.get("grade")) and not self.is_test)
+
+    @property
+    def points(self) -> float:
+        return float(self.nbgrader.get("points", 0))
+
+
+def _of_type(value: Any, kind: type) -> Any:
+    return value if isinstance(value, kind) else kind()
+
+
+def read_cells(content: bytes) -> list[Cell]:
+    if not content.strip():
+        raise UnreadableNotebook("is empty")
+    try:
+        notebook = json.loads(content, strict=False)
+    except (ValueError, RecursionError) as error:
+        raise UnreadableNotebook(_cause(content, error)) from None
+    if not isinstance(notebook, dict) or not isinstance(notebook.get("cells"), list):
+        is_old = isinstance(notebook, dict) and "worksheets" in notebook
+        raise UnreadableNotebook(
+            "is in nbformat 3: save it again" if is_old else "is JSON, but not a notebook"
+        )
+    return cells_of(notebook)
+
+
+def cells_of(notebook: dict[str, Any]) -> list[Cell]:
+    if len(notebook["cells"]) > MAX_CELLS:
+        raise OversizedNotebook(f"has more than {MAX_CELLS} cells")
+    cells = [_cell(stored) for stored in notebook["cells"] if isinstance(stored, dict)]
+    if sum(len(cell.source) for cell in cells if cell.kind == "code") > MAX_SOURCE:
+        raise OversizedNotebook(f"has more than {MAX_SOURCE >> 20} MB of code")
+    return cells
+
+
+def _cause(content: bytes, error: Exception) -> str:
+    if content.startswith(b"%PDF"):
+        return "is a PDF, not a notebook"
+    if b"{" not in content[:20] or b"c" not in content:
+        return "is not a notebook"
+    if isinstance(error, json.JSONDecodeError):
+        return f"is cut off or damaged: its JSON breaks at line {error.lineno}"
+    return "is nested too deeply" if isinstance(error, RecursionError) else "is not UTF-8 text"
+
+
+def _cell(stored: dict[str, Any]) -> Cell:
+    source = stored.get("source")
+    text = "".join(map(str, source)) if isinstance(source, list) else _of_type(source, str)
+    kind = stored.get("cell_type")
+    return Cell(
+        kind if kind in ("code", "markdown") else "raw",
+        text.replace("\r\n", "\n").encode(errors="replace").decode(),
+        _of_type(stored.get("id"), str),
+        _of_type(stored.get("metadata"), dict),
+        _of_type(stored.get("attachments"), dict),
+    )
