@@ -1,0 +1,56 @@
+"""What every picture of gradient descent is made of: a map of the loss, paths over it, curves and sliders."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import ipywidgets
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from course_utils.plots.style import MARKERS
+
+Span = tuple[float, float]
+
+
+def draw_map(
+    axes: Axes, loss: Callable[[np.ndarray], Any], across: Span, up: Span, lowest: ArrayLike
+) -> None:
+    """Contours of a loss of two parameters, with a star at its minimum. The view is then fixed."""
+    first, second = np.linspace(*across, 45), np.linspace(*up, 45)
+    heights = np.reshape([loss(np.array([a, b])) for b in second for a in first], (len(second), len(first)))
+    # Levels that grow as squares are evenly spaced on the map of a quadratic bowl.
+    levels = heights.min() + np.ptp(heights) * np.linspace(0.08, 1, 12) ** 2
+    axes.contour(first, second, heights, levels, colors="0.75", linewidths=0.8)
+    axes.plot(*np.ravel(lowest), "k*", markersize=13, markerfacecolor="none", zorder=3, label="minimum")
+    axes.set(xlim=across, ylim=up, aspect="equal")
+    axes.grid(False)
+
+
+def draw_paths(axes: Axes, paths: Mapping[str, np.ndarray]) -> None:
+    """Each path is of shape (steps + 1, 2), and all start at one point."""
+    for (label, path), marker in zip(paths.items(), MARKERS, strict=False):
+        axes.plot(*path.T, marker=marker, markersize=3.5, linewidth=1.1, label=label)
+    start = next(iter(paths.values()))[0]
+    axes.annotate("start", tuple(start), xytext=(0, 7), textcoords="offset points", ha="center")
+
+
+def draw_curves(axes: Axes, curves: Mapping[str, ArrayLike], first_step: int = 0) -> None:
+    """Losses against the number of steps taken, on a logarithmic scale."""
+    for label, losses in curves.items():
+        values = np.ravel(losses)
+        axes.semilogy(first_step + np.arange(len(values)), values, label=label)
+    axes.set(xlabel="steps taken", ylabel="loss (logarithmic scale)")
+    axes.locator_params(axis="x", integer=True)
+    axes.legend()
+
+
+def with_sliders(draw: Callable[..., None], **ranges: tuple[float, float, float, float]) -> None:
+    """Show `draw`, with a slider for each named argument, given as (first value, lowest, highest, step)."""
+    sliders = {
+        name: ipywidgets.FloatSlider(
+            value, min=low, max=high, step=step, readout_format=".3f", continuous_update=False
+        )
+        for name, (value, low, high, step) in ranges.items()
+    }
+    ipywidgets.interact(draw, **sliders)
