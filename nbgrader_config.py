@@ -1,6 +1,13 @@
 # If this file raises, nbgrader ignores all of it and runs students' code unconfined. So it imports nothing,
-# and the settings that you will want to change are elsewhere: limits.toml and `course deadline`.
+# and the settings that you will want to change are elsewhere: limits.toml, and `course deadline`.
 c = get_config()
 
 c.CourseDirectory.course_id = "word-vectors"
 c.CourseDirectory.ignore = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback", "exercises.py"]
+
+# An exchange that needs no root. For a class that shares a machine, name a folder that all can write to.
+c.Exchange.root = __file__.removesuffix("nbgrader_config.py") + "exchange"
+
+c.Autograde.exporter_class = "course_utils.classroom.nbgrader_plugins.Engine"
+c.GenerateAssignment.preprocessors.prepend(["course_utils.classroom.nbgrader_plugins.PrepareRelease"])
+c.GenerateFeedback.preprocessors.prepend(["course_utils.classroom.nbgrader_plugins.HideHidden"])

@@ -120,7 +120,7 @@ def _run_declarations(path: Path) -> dict[str, Exercise]:
 
 @contextmanager
 def faults_in(where: str) -> Iterator[None]:
-    """Report an error in an author's code by its last line in their file. `where` is `file` or `file:line`."""
+    """Report an author's error by its last line in their file. `where` is `file` or `file:line`."""
     path = re.sub(r":\d+$", "", where)
     try:
         yield

@@ -28,7 +28,7 @@ def open_gradebook(course: Course) -> Iterator[Gradebook]:
 
 
 def _create(url: str) -> None:
-    """nbgrader would run the `alembic` program for this, which is slow, and fails unless it is on the PATH."""
+    """nbgrader would run the program `alembic` for this, which is slow, and may not be on the PATH."""
     engine = create_engine(url)
     with engine.begin() as connection:
         if not inspect(connection).get_table_names():

@@ -7,12 +7,18 @@ import click
 
 @click.command()
 @click.argument("lesson")
-@click.argument("download", metavar="[ZIP_OR_FOLDER]", required=False, type=click.Path(exists=True, path_type=Path))
-@click.option("--student", "students", metavar="ID", multiple=True, help="Grade only this student. Repeatable.")
+@click.argument(
+    "download", metavar="[ZIP_OR_FOLDER]", required=False, type=click.Path(exists=True, path_type=Path)
+)
+@click.option(
+    "--student", "students", metavar="ID", multiple=True, help="Grade only this student. Repeatable."
+)
 @click.option("--force", is_flag=True, help="Grade again even what has not changed.")
 @click.option("--workers", type=click.IntRange(1), help="Submissions at a time.  [default: one a core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on the workers of this Dask scheduler.")
-@click.option("--unconfined", is_flag=True, help="Let students' code use your files and network. Time limits hold.")
+@click.option(
+    "--unconfined", is_flag=True, help="Let students' code use your files and network. Time limits hold."
+)
 def grade(
     lesson: str,
     download: Path | None,

@@ -8,6 +8,7 @@ from pathlib import Path
 
 MAX_BYTES = 100 * 2**20
 MAX_FILES = 1000
+EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
 _CLUTTER = {".ipynb_checkpoints", "__pycache__", "__MACOSX", ".DS_Store", ".git", ".venv"}
 
 

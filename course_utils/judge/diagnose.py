@@ -25,14 +25,14 @@ def diagnose(verdict: Verdict, variables: Sequence[str] = ()) -> tuple[str | Non
     if not any(verdict.wrong):
         return "changes-argument", (
             "The values are right, but the caller's data is not as it was. Operators such as `-=`, and "
-            "assigning to `a[i]`, write into the array that was passed in. Work on a copy, or build a new array."
+            "assigning to `a[i]`, write into the array that was passed in. Work on a copy."
         )
     if _is_reordered(verdict):
         return "wrong-order", f"The values are right, in another order. Return ({', '.join(checks.outputs)})."
     if variables:
         return "uses-global", (
-            f"Your function reads {', '.join(f'`{name}`' for name in variables)} from the notebook. The checks "
-            "call it on other inputs, so it must work everything out from its own arguments."
+            f"Your function reads {', '.join(f'`{name}`' for name in variables)} from the notebook. "
+            "The checks call it on other inputs, so it must work everything out from its own arguments."
         )
     if not checks.probe and (known := next((m for m in possible if _explains_some(m, verdict)), None)):
         return known.name, f"{known.message} Something else is wrong as well: fix this, and check again."

@@ -11,7 +11,7 @@ from course_utils.judge.verdict import Verdict, earned, score
 
 
 def explain(public: Verdict, hidden: Verdict | None = None, variables: Sequence[str] = ()) -> Result:
-    """The result of one exercise. It never quotes a hidden case, or anything that the function made of one."""
+    """The result of one exercise. It quotes no hidden case, nor anything that the function made of one."""
     checks, first = public.checks, public.outcomes[0]
     verdicts = [public, hidden] if hidden else [public]
     result = Result(checks.name, "failed", score(*verdicts), checks.points)

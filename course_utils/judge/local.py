@@ -21,7 +21,7 @@ class _Nowhere(io.TextIOBase):
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    with redirect_stdout(_Nowhere()), redirect_stderr(_Nowhere()):  # type: ignore[type-var]
+    with redirect_stdout(_Nowhere()), redirect_stderr(_Nowhere()):
         yield
 
 

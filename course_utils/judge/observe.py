@@ -95,4 +95,4 @@ def _probe(checks: Checks, case: Case, call: Call) -> Outcome:
 def _compiled(source: str) -> Callable[..., dict[str, Any]]:
     namespace: dict[str, Any] = {"np": np, "Expr": Expr}
     exec(f"from __future__ import annotations\n{source}", namespace)
-    return namespace["probe"]  # type: ignore[no-any-return]
+    return namespace["probe"]

@@ -149,14 +149,10 @@ def _load_checks(stored: dict[str, Any]) -> Checks:
         case.request = plain["request"]
         return case
 
-    return Checks(
-        **stored
-        | {name: tuple(stored[name]) for name in ("parameters", "hints", "outputs")}
-        | {
-            "cases": tuple(map(load_case, stored["cases"])),
-            "expected": tuple(map(load, stored["expected"])),
-            "mistakes": tuple(
-                Mistake(n, text, tuple(map(load, seen))) for n, text, seen in stored["mistakes"]
-            ),
-        }
+    stored |= {name: tuple(stored[name]) for name in ("parameters", "hints", "outputs")}
+    stored["cases"] = tuple(map(load_case, stored["cases"]))
+    stored["expected"] = tuple(map(load, stored["expected"]))
+    stored["mistakes"] = tuple(
+        Mistake(n, text, tuple(map(load, seen))) for n, text, seen in stored["mistakes"]
     )
+    return Checks(**stored)

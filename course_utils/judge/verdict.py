@@ -62,7 +62,7 @@ def passes(checks: Checks, call: Call) -> bool:
 
 
 def earned(*verdicts: Verdict) -> dict[Criterion, bool]:
-    """Each criterion, and whether it was met on every case. An aspect counts only on top of the plain cases."""
+    """Whether each criterion was met on every case. An aspect counts only on top of the plain cases."""
     failed = set().union(*(verdict.failed for verdict in verdicts))
     criteria = dict.fromkeys(
         (case.aspect, part)

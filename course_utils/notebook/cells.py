@@ -51,6 +51,11 @@ class Cell:
         return bool(self.nbgrader.get("task")) or (bool(self.nbgrader.get("grade")) and not self.is_test)
 
     @property
+    def is_managed(self) -> bool:
+        """Whether nbgrader keeps the instructor's copy of it."""
+        return any(self.nbgrader.get(flag) for flag in ("grade", "locked", "solution", "task"))
+
+    @property
     def points(self) -> float:
         return float(self.nbgrader.get("points", 0))
 

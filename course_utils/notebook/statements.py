@@ -30,6 +30,17 @@ class Statement:
         """Its text, on the lines that it had in its cell."""
         return "\n" * (self.line - 1) + self.text
 
+    @property
+    def syntax_error(self) -> str:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                ast.parse(self.code)
+        except SyntaxError as error:
+            return f"line {error.lineno or self.line}: {type(error).__name__}: {error.msg}"
+        except (ValueError, RecursionError, MemoryError):
+            return f"line {self.line}: Python cannot parse this"
+        return ""
+
 
 @lru_cache(maxsize=512)
 def split_statements(source: str) -> tuple[Statement, ...]:
@@ -61,7 +72,7 @@ def _without_magics(source: str) -> str:
 
     try:
         blank_lines = "\n" * (len(source) - len(source.lstrip("\n")))
-        return blank_lines + str(TransformerManager().transform_cell(source))  # type: ignore[no-untyped-call]
+        return blank_lines + str(TransformerManager().transform_cell(source))
     except Exception as error:
         raise SyntaxError from error
 

@@ -3,7 +3,6 @@
 import copy
 import json
 import logging
-import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -33,11 +32,14 @@ class _Errors(logging.Handler):
             self.cause = next((line for line in lines if "Error" in line.partition(":")[0]), lines[-1])
 
 
-def generate(course: Course, lesson: str, keep_hidden_tests: bool = False) -> dict[str, bytes]:
-    """What nbgrader makes of the source folder. It touches neither release/ nor the gradebook."""
+def generate(course: Course, lesson: str, for_graders: bool = False) -> dict[str, bytes]:
+    """What nbgrader makes of the source folder. It touches neither release/ nor the gradebook.
+
+    The graders' version keeps hidden tests and mark schemes.
+    """
     config = copy.deepcopy(course.config)
-    config.SaveCells.enabled = config.AddChecks.enabled = False
-    config.ClearHiddenTests.enabled = not keep_hidden_tests
+    config.SaveCells.enabled = config.PrepareRelease.enabled = False
+    config.ClearHiddenTests.enabled = config.ClearMarkScheme.enabled = not for_graders
     log, errors = logging.Logger("release"), _Errors()
     log.addHandler(errors)
     with tempfile.TemporaryDirectory() as scratch:
@@ -70,7 +72,6 @@ def release_lesson(course: Course, lesson: str, write: bool = True) -> bool:
     if write and fresh != present:
         for name in present.keys() - fresh.keys():
             (folder / name).unlink()
-        shutil.rmtree(folder / ".ipynb_checkpoints", ignore_errors=True)
         for name, content in fresh.items():
             write_atomically(folder / name, content)
     return fresh != present

@@ -1,0 +1,103 @@
+"""Making a course's plan for grading one assignment."""
+
+import copy
+import json
+from contextlib import suppress
+from typing import Any
+
+from nbformat import NotebookNode, from_dict
+from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme
+from traitlets.config import Config
+
+from course_utils.authoring.build import PUBLIC, build_suites
+from course_utils.authoring.lesson import is_lesson, load_lesson
+from course_utils.classroom.course import Course
+from course_utils.errors import CourseError
+from course_utils.grading.lessons import warm_imports
+from course_utils.grading.plan import Answers, Plan, Template, engine_digest, marks_of
+from course_utils.grading.work import digest_of, read_work
+from course_utils.notebook.cells import UnreadableNotebook, cells_of, read_cells
+from course_utils.notebook.statements import split_statements
+from course_utils.publishing.release import generate
+from course_utils.sandbox.launch import Setup
+from course_utils.sandbox.limits import Limits, read_limits
+
+# Slow to import, and safe to fork after.
+_WORTH_WARMING = {"numpy": "numpy", "matplotlib": "matplotlib.pyplot", "pandas": "pandas", "scipy": "scipy"}
+
+
+def limits_of(course: Course) -> Limits:
+    return read_limits(course.root / "limits.toml")
+
+
+def checks_digest(course: Course, lesson: str) -> str:
+    """Changes whenever the same work could earn another grade."""
+    settings = [course.secret(), engine_digest(), limits_of(course), _editable(course, lesson)]
+    return digest_of({**read_work(course.source(lesson)).files, "": repr(settings).encode()})
+
+
+def _editable(course: Course, lesson: str) -> tuple[str, ...]:
+    setting = course.config.Autograde.get("exclude_overwriting", {})
+    return tuple(setting.get(lesson, ())) if isinstance(setting, dict) else ()
+
+
+def as_released(config: Config, notebook: dict[str, Any]) -> NotebookNode:
+    """A copy of `notebook` with hidden tests and mark schemes cut out, as nbgrader cuts them."""
+    node = from_dict(copy.deepcopy(notebook))
+    for step in (ClearHiddenTests, ClearMarkScheme):
+        node, _ = step(config=config, enforce_metadata=False).preprocess(node, {})
+    return node
+
+
+def templates_and_files(course: Course, lesson: str) -> tuple[list[Template], dict[str, bytes]]:
+    files = generate(course, lesson, for_graders=True)
+    templates = []
+    for name in sorted(name for name in files if name.endswith(".ipynb")):
+        notebook = json.loads(files.pop(name))
+        language = notebook["metadata"].get("kernelspec", {}).get("language", "python")
+        if language.lower() != "python":
+            raise CourseError(f"{name} is in {language}. Only Python notebooks can be graded.")
+        for stored, cell in zip(notebook["cells"], cells_of(notebook), strict=True):
+            stored["source"] = cell.source
+        released = [cell["source"] for cell in as_released(course.config, notebook)["cells"]]
+        templates.append(Template(name.removesuffix(".ipynb"), notebook, released))
+    return templates, files
+
+
+def make_plan(course: Course, lesson: str, confined: bool = True) -> Plan:
+    digest, answers = checks_digest(course, lesson), _answers(course, lesson)
+    templates, files = templates_and_files(course, lesson)
+    if answers and templates[1:]:
+        raise CourseError(f"A lesson is one notebook, but source/{lesson} holds {len(templates)}.")
+    exchange = course.config.Exchange.get("root")
+    private = (str(course.root), *([str(course.root / exchange)] if exchange else []))
+    imports = warm_imports(answers.public) if answers else _heavy_imports(templates)
+    setup = Setup(limits_of(course), confined, imports, private)
+    return Plan(
+        lesson, templates, answers, setup, files, _editable(course, lesson), _others(course, lesson), digest
+    )
+
+
+def _answers(course: Course, name: str) -> Answers | None:
+    if not is_lesson(course.source(name)):
+        return None
+    lesson = load_lesson(course.source(name))
+    public, hidden = build_suites(lesson, PUBLIC, course.secret())
+    return Answers(
+        public, hidden, lesson.program, {name: cell.grade_id for name, cell in lesson.tests.items()}
+    )
+
+
+def _heavy_imports(templates: list[Template]) -> tuple[str, ...]:
+    cells = [cell for template in templates for cell in template.cells if cell.kind == "code"]
+    text = " ".join(s.text for cell in cells for s in split_statements(cell.source) if s.kind == "import")
+    return tuple(f"import {module}" for package, module in _WORTH_WARMING.items() if package in text)
+
+
+def _others(course: Course, lesson: str) -> dict[str, set[str]]:
+    others: dict[str, set[str]] = {name: set() for name in course.lessons() if name != lesson}
+    for name, marks in others.items():
+        for path in course.source(name).glob("*.ipynb"):
+            with suppress(UnreadableNotebook):
+                marks |= marks_of(read_cells(path.read_bytes()))
+    return others

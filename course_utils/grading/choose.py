@@ -1,0 +1,130 @@
+"""Deciding which of the files that were handed in is the work, or why none is."""
+
+from dataclasses import dataclass, field
+
+from course_utils.grading.overlay import Overlay, overlay
+from course_utils.grading.plan import Plan, Template
+from course_utils.grading.record import Status
+from course_utils.grading.work import EXCHANGE_FILES, Work
+from course_utils.notebook.cells import Cell, OversizedNotebook, UnreadableNotebook, read_cells
+from course_utils.notebook.program import code_in
+
+MAX_NOTEBOOKS = 20
+
+
+class Ungradable(Exception):
+    def __init__(self, status: Status, *causes: str):
+        self.status, self.causes = status, causes
+
+
+@dataclass(frozen=True)
+class Candidate:
+    path: str
+    cells: list[Cell]
+    overlay: Overlay
+
+    @property
+    def answered(self) -> int:
+        return sum(map(bool, self.overlay.answers.values()))
+
+
+@dataclass
+class Choice:
+    chosen: dict[str, Candidate] = field(default_factory=dict)  # by template; one that is missing is left out
+    notes: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+
+
+def choose(plan: Plan, work: Work) -> Choice:
+    if work.refusal:
+        raise Ungradable("too_large", work.refusal)
+    candidates, rejected = _sort_files(plan, work)
+    choice = Choice()
+    for template in plan.templates:
+        if candidates[template.name]:
+            _pick(template, candidates[template.name], choice)
+    lacking = [t.name for t in plan.templates if t.name not in choice.chosen]
+    untouched = not all(candidate.answered for candidate in choice.chosen.values())
+    damaged = [(status, cause) for status, cause in rejected if status != "wrong_notebook"]
+    # A blank notebook beside a damaged one is no reason for a zero.
+    if causes := (damaged if lacking or untouched else []) or (rejected if not choice.chosen else []):
+        raise Ungradable(causes[0][0], *(cause for _, cause in causes))
+    others = [repr(name) for name in work.files if name not in EXCHANGE_FILES and name not in plan.files]
+    if not choice.chosen:
+        raise Ungradable(
+            "no_notebook", f"no notebook was handed in; found {', '.join(others[:5]) or 'nothing'}"
+        )
+    choice.notes += [f"{cause}, and was left out" for _, cause in rejected]
+    choice.flags += [f"{name}.ipynb was not handed in, so it earns nothing" for name in lacking]
+    if untouched and others[len(choice.chosen) :]:
+        choice.flags.append(f"a notebook has no answers; is the work in one of {', '.join(others[:5])}?")
+    return choice
+
+
+def _sort_files(plan: Plan, work: Work) -> tuple[dict[str, list[Candidate]], list[tuple[Status, str]]]:
+    candidates: dict[str, list[Candidate]] = {template.name: [] for template in plan.templates}
+    rejected: list[tuple[Status, str]] = []
+    paths = [path for path, content in sorted(work.files.items()) if _is_notebook(path, content)]
+    if len(paths) > MAX_NOTEBOOKS + len(plan.templates):
+        raise Ungradable(
+            "too_large", f"{len(paths)} notebooks were handed in; the limit is {MAX_NOTEBOOKS} extra"
+        )
+    for path in paths:
+        try:
+            cells = read_cells(work.files[path])
+        except UnreadableNotebook as error:
+            rejected.append(
+                ("too_large" if isinstance(error, OversizedNotebook) else "unreadable", f"{path!r} {error}")
+            )
+            continue
+        template = _identify(plan, path, cells)
+        if isinstance(template, str):
+            rejected.append(("wrong_notebook", f"{path!r} {template}"))
+        else:
+            candidates[template.name].append(Candidate(path, cells, overlay(template, cells)))
+    return candidates, rejected
+
+
+def _is_notebook(path: str, content: bytes) -> bool:
+    """Browsers save notebooks as .json and .txt too."""
+    return path.lower().endswith(".ipynb") or (b"{" in content[:5] and b'"cell_type"' in content)
+
+
+def _identify(plan: Plan, path: str, cells: list[Cell]) -> Template | str:
+    """The template that these cells came from, or the end of a sentence on why there is none."""
+    ids = {cell.grade_id for cell in cells}
+    if not plan.templates[1:] and plan.templates[0].marks and plan.templates[0].marks <= ids:
+        return plan.templates[0]
+    found = ids | {name for cell in cells for statement in code_in(cell, ()) for name in statement.binds}
+    texts = {cell.source.strip() for cell in cells}
+
+    def fit(template: Template) -> tuple[int, int, bool]:
+        prose = {c.source.strip() for c in template.cells if c.kind == "markdown" and not c.is_answer}
+        return len(template.marks & found), len(prose & texts - {""}), _has_name(path, template)
+
+    best = max(plan.templates, key=fit)
+    shared, prose, _ = fit(best)
+    rival = max(plan.others, key=lambda lesson: len(plan.others[lesson] & found), default=None)
+    if rival and len(plan.others[rival] & found) > shared and 2 * shared < len(best.marks):
+        return f"is the notebook of {rival}, not of {plan.lesson}"
+    if shared or prose or (not best.marks and _has_name(path, best)):
+        return best
+    return f"holds none of the exercises of {plan.lesson}"
+
+
+def _has_name(path: str, template: Template) -> bool:
+    return path.rpartition("/")[2].lower() == f"{template.name}.ipynb".lower()
+
+
+def _pick(template: Template, candidates: list[Candidate], choice: Choice) -> None:
+    """The most answered one; of equals, the one with the lesson's name, and then the last by name."""
+    best = max(candidates, key=lambda one: (one.answered, _has_name(one.path, template), one.path))
+    choice.chosen[template.name] = best
+    if best.path != f"{template.name}.ipynb" or candidates[1:]:
+        choice.notes.append(f"read from {best.path!r}")
+    choice.notes += best.overlay.notes
+    choice.flags += [
+        f"{other.path!r} also holds answers, and they differ; {best.path!r} was graded"
+        for other in candidates
+        if other.answered and other.overlay.answers != best.overlay.answers
+    ]

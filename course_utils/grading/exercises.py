@@ -1,0 +1,93 @@
+"""Judging every exercise of a lesson, so that one mistake costs points once."""
+
+from course_utils.grading.functions import Functions
+from course_utils.judge.diagnose import diagnose
+from course_utils.judge.explain import blocked, explain
+from course_utils.judge.result import Result
+from course_utils.judge.suite import Checks, Suite
+from course_utils.judge.verdict import Verdict, judge, score
+
+
+def judge_exercises(
+    functions: Functions, public: Suite, hidden: Suite | None
+) -> tuple[dict[str, Result], list[str]]:
+    """Each exercise's result, and notes on what was done to get it.
+
+    All that the student's code says is collected before it sees any hidden case, so it cannot repeat one.
+    """
+    judging = _Judging(functions)
+    seen = {name: judging.first_verdict(checks) for name, checks in public.exercises.items()}
+    variables = {name: functions.variables(name) for name, verdict in seen.items() if any(verdict.wrong)}
+    notes = [
+        f"{step.place} was passed over: {trouble}"
+        for step, trouble in functions.troubles.items()
+        if step.statement.kind != "broken"
+    ][:5]
+    results = {}
+    for name, verdict in seen.items():
+        unseen = judging.verdict(hidden.exercises[name]) if hidden and score(verdict) else None
+        results[name] = explain(verdict, unseen, variables.get(name, ()))
+        failing = [one for one in functions.uses(name) if one in judging.unreliable]
+        if failing and not functions.solutions and not verdict.passed:
+            results[name] = blocked(verdict.checks, failing)
+    return results, notes + [
+        f"{name} was graded with the lesson's own {', '.join(names)}, so no mistake costs points twice"
+        for name, names in judging.helped.items()
+    ]
+
+
+class _Judging:
+    def __init__(self, functions: Functions):
+        self.functions = functions
+        self.unreliable: set[str] = set()  # those that have failed, or have needed stand-ins
+        self.helped: dict[str, tuple[str, ...]] = {}
+
+    def first_verdict(self, checks: Checks) -> Verdict:
+        """Where a helper is redefined after the check, the better of its two versions counts."""
+        name, functions = checks.name, self.functions
+        verdict = self.verdict(checks)
+        if (
+            verdict.passed
+            or (latest := functions.program.needed(name, as_checked=False)) == functions.steps[name]
+        ):
+            return verdict
+        as_checked = functions.steps[name]
+        functions.replace(name, latest)
+        self.unreliable.discard(name)
+        if score(other := self.verdict(checks)) > score(verdict):
+            return other
+        functions.replace(name, as_checked)
+        self.unreliable.add(name)
+        return verdict
+
+    def verdict(self, checks: Checks) -> Verdict:
+        """The best of up to three tries, which differ in the earlier functions that get stand-ins.
+
+        First those that fail. Then all, since one that is right but unusual, returning a list say, may be to
+        blame. Then none, since the student may have suited this function to a wrong one of their own.
+        """
+        name, uses = checks.name, tuple(self.functions.uses(checks.name))
+        failing = tuple(one for one in uses if one in self.unreliable)
+        first, *others = dict.fromkeys([failing, uses, ()] if self.functions.solutions else [()])
+        stand_ins, verdict = first, self._judge(checks, first)
+        for way in others:
+            if verdict.passed or verdict.outcomes[-1].kind == "stopped" or (way and diagnose(verdict)[0]):
+                continue
+            other = self._judge(checks, way)
+            if score(other) > score(verdict) or (
+                way and diagnose(other)[0] and score(other) == score(verdict)
+            ):
+                stand_ins, verdict = way, other
+        if stand_ins:
+            self.helped[name] = stand_ins
+        if failing or stand_ins or not verdict.passed:
+            self.unreliable.add(name)
+        return verdict
+
+    def _judge(self, checks: Checks, stand_ins: tuple[str, ...]) -> Verdict:
+        for _ in range(2):  # a machine that is short of memory can also kill a process
+            with self.functions.calling(checks.name, stand_ins) as call:
+                verdict = judge(checks, call)
+            if "ended the Python process" not in verdict.outcomes[-1].error:
+                break
+        return verdict

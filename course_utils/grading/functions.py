@@ -1,0 +1,153 @@
+"""A notebook's functions, loaded into a sandbox and called from outside it."""
+
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from course_utils.judge.invoke import Plain
+from course_utils.judge.observe import Call
+from course_utils.notebook.program import Program, Step
+from course_utils.sandbox.box import Box, Stopped
+from course_utils.sandbox.launch import SandboxError
+
+
+class Functions:
+    """`solutions` are the lesson's own, in another sandbox. Only calls and plain values pass between."""
+
+    def __init__(self, box: Box, program: Program, solutions: "Functions | None" = None):
+        self.box, self.program, self.solutions = box, program, solutions
+        self.steps = {name: program.needed(name) for name in program.names}
+        self.troubles: dict[Step, str] = {}  # statements that failed, and how
+        self._fatal: set[Step] = set()
+        self._loaded: dict[str, bool] = {}  # by key: whether it is defined
+        self._generation = box.generation
+
+    def uses(self, name: str) -> list[str]:
+        """The earlier exercises that `name` calls."""
+        read = {one for step in self.steps[name] for one in step.statement.reads}
+        return [one for one in self.program.names[: self.program.names.index(name)] if one in read]
+
+    def replace(self, name: str, steps: list[Step]) -> None:
+        self.steps[name] = steps
+        self._loaded.clear()
+
+    @contextmanager
+    def calling(self, name: str, stand_ins: Collection[str] = ()) -> Iterator[Call]:
+        """Calls to `name`, within one exercise's time. Its calls to `stand_ins` go to the solutions."""
+        seconds = self.box.limits.exercise_seconds
+        key = self._load(name, stand_ins)
+        with ExitStack() as stack:
+            if not self._loaded.get(key):
+                absent = self._why_absent(name)
+                yield lambda _request: absent
+                return
+            if stand_ins and self.solutions:
+                for other in stand_ins:
+                    if not self.solutions._loaded.get(self.solutions._load(other)):
+                        cause = self.solutions._why_absent(other)["error"]
+                        raise SandboxError(f"The solution of {other} does not load: {cause}")
+                stack.enter_context(self.solutions.box.timed(2 * seconds))
+            stack.enter_context(self.box.timed(seconds))
+            yield lambda request: self._call(key, request, stand_ins)
+
+    def variables(self, name: str) -> list[str]:
+        """The notebook's variables that `name` reads."""
+        read = {one for step in self.steps[name] for one in step.statement.reads}
+        assigned = sorted(read.intersection(self.program.assigned))
+        if not assigned or not self._loaded.get(key := self._load(name)):
+            return []
+        try:
+            with self.box.timed(self.box.limits.exercise_seconds):
+                named = self.box.ask(do="variables", key=key, assigned=assigned).get("names")
+        except Stopped:
+            return []
+        return [one for one in assigned if isinstance(named, list) and one in named]
+
+    def _load(self, name: str, stand_ins: Collection[str] = ()) -> str:
+        """Load `name` if need be, without any statement that ends the process. Returns its key."""
+        key = " ".join([name, *sorted(stand_ins)])
+        while True:
+            if self._generation != self.box.generation:
+                self._generation, self._loaded = self.box.generation, {}
+            if key in self._loaded:
+                return key
+            generation = self._generation
+            uses = {one: None if one in stand_ins else self._load(one) for one in self.uses(name)}
+            if generation == self.box.generation:
+                self._run(key, name, uses)
+
+    def _run(self, key: str, name: str, uses: dict[str, str | None]) -> None:
+        steps, at = [step for step in self.steps[name] if step not in self._fatal], 0
+        statements = [[step.statement.line, step.statement.text] for step in steps]
+        if not steps:
+            self._loaded[key] = False
+            return
+        present = {one: other for one, other in uses.items() if other is None or self._loaded.get(other)}
+        try:
+            with self.box.timed(self.box.limits.exercise_seconds):
+                self.box.send(
+                    {"do": "load", "key": key, "name": name, "statements": statements, "uses": present}
+                )
+                while (message := self.box.receive()).get("at") in range(len(steps)):
+                    at = int(message["at"])
+                reply = self.box.reply_in(message)
+        except Stopped as stop:
+            self._fatal.add(steps[at])
+            self.troubles[steps[at]] = str(stop)
+            return
+        errors = reply.get("errors")
+        for index, step in enumerate(steps):
+            if isinstance(errors, dict) and str(index) in errors:
+                self.troubles.setdefault(step, str(errors[str(index)])[:300])
+        self._loaded[key] = reply.get("defined") is True
+
+    def _why_absent(self, name: str) -> Plain:
+        for step in reversed(self.program.definitions(name)):
+            if error := step.statement.syntax_error:
+                return {"kind": "raised", "error": f"it could not be read: cell {step.cell}, {error}"}
+            if step in self.troubles:
+                return {
+                    "kind": "raised",
+                    "error": f"it could not be defined: {step.place}: {self.troubles[step]}",
+                }
+        if name in self.program.stubs:
+            return {"kind": "unfinished", "error": ""}
+        return {"kind": "missing", "error": f"The notebook defines no function called `{name}`."}
+
+    def _call(self, key: str, request: Plain, stand_ins: Collection[str]) -> Plain:
+        try:
+            self.box.send({"do": "call", "key": key, "request": request})
+            reply = self._relay(stand_ins)
+        except Stopped as stop:
+            self.box.stop()
+            if self.solutions:
+                self.solutions.box.stop()
+            return {"kind": "stopped", "error": str(stop)}
+        if "MemoryError" in str(reply.get("error", ""))[:20]:
+            self.box.stop()  # what it took may still be held
+            return {
+                "kind": "stopped",
+                "error": f"it went past the memory limit of {self.box.limits.memory_mb:g} MB",
+            }
+        return reply
+
+    def _relay(self, stand_ins: Collection[str]) -> Plain:
+        """Pass calls and replies between the two sandboxes, until the student's function itself replies."""
+        depth = 0
+        while True:
+            is_student = depth % 2 == 0
+            speaker = self.box if is_student or not self.solutions else self.solutions.box
+            message: dict[str, Any] = speaker.receive()
+            target = message.get("target")
+            if target is None and depth == 0:
+                return speaker.reply_in(message)
+            if not self.solutions or (is_student and target not in [*stand_ins, None]):
+                speaker.fail("it sent the grader something that is not a result")
+            listener = self.solutions.box if is_student else self.box
+            if target is not None:
+                listener.send({"do": "ask", "target": target, "request": message.get("request")})
+                depth += 1
+            else:
+                # `where` would quote a line of the solution.
+                listener.send({"reply": {**speaker.reply_in(message), "where": ""}})
+                depth -= 1

@@ -1,0 +1,89 @@
+"""Grading an ordinary nbgrader notebook: its cells run in order in the sandbox, and nbgrader scores them."""
+
+from typing import Any
+
+from course_utils.grading.overlay import Overlay
+from course_utils.grading.plan import Template
+from course_utils.judge.result import Result
+from course_utils.notebook.statements import split_statements
+from course_utils.sandbox.box import Box, Stopped
+from course_utils.sandbox.outputs import Outputs
+
+HIDDEN_OUTPUT = "course_hidden_output"  # cell metadata: feedback must not show this cell's outputs
+_SKIPPED = {"demo", "skip-execution"}  # the instructor's tags; a student's are never copied
+
+
+class Session:
+    """One submission's notebooks, which share a scratch folder as they do under nbgrader."""
+
+    def __init__(self, box: Box):
+        self.box = box
+        self.budget = int(box.limits.output_mb * 2**20)
+        self.has_seen_hidden = False  # after that, any output could repeat a hidden test
+
+    def run(self, template: Template, laid: Overlay) -> dict[str, Result | None]:
+        """Fill in the cells' outputs. Returns each test cell's result; None if nbgrader cannot score it."""
+        self.box.stop()
+        done: list[str] = []
+        results = {}
+        for cell, origin in zip(laid.cells, laid.origins, strict=True):
+            clean = None if origin is None else template.cells[origin]
+            is_test = bool(clean and clean.is_test)
+            if cell["cell_type"] != "code" or (
+                _SKIPPED & set(cell["metadata"].get("tags", [])) and not is_test
+            ):
+                continue
+            if origin is not None and template.cells[origin].source != template.released[origin]:
+                self.has_seen_hidden = True
+            cell["outputs"] = self._run_cell(cell["source"], done)
+            cell["metadata"] = {**cell["metadata"], HIDDEN_OUTPUT: self.has_seen_hidden}
+            if clean and is_test:
+                results[clean.grade_id] = self._result(cell)
+        return results
+
+    def _run_cell(self, source: str, done: list[str]) -> list[dict[str, Any]]:
+        outputs = Outputs(self.budget)
+        try:
+            self._catch_up(done)
+            outputs.replay(self._execute(source, self.budget))
+            done.append(source)
+        except Stopped as stop:
+            outputs.error("Stopped", str(stop), [])
+            done += [statement.text for statement in split_statements(source) if statement.kind != "other"]
+        self.budget = outputs.budget
+        return outputs.items
+
+    def _catch_up(self, done: list[str]) -> None:
+        """After a lost process, a new one runs again what had run well."""
+        while done and not self.box.is_running:
+            for source in list(done):
+                try:
+                    self._execute(source, 0)
+                except Stopped:
+                    done.remove(source)
+                    break
+
+    def _execute(self, source: str, budget: int) -> Any:
+        with self.box.timed(self.box.limits.cell_seconds):
+            return self.box.ask(do="cell", source=source, budget=budget).get("outputs")
+
+    def _result(self, cell: dict[str, Any]) -> Result | None:
+        from nbformat import from_dict
+        from nbgrader.utils import determine_grade
+
+        name = cell["metadata"]["nbgrader"]["grade_id"]
+        errors = [output for output in cell["outputs"] if output["output_type"] == "error"]
+        try:
+            score, points = determine_grade(from_dict({**cell, "outputs": errors or cell["outputs"]}))
+        except ValueError:  # it ended in a number above its points
+            return None
+        if score == points and not errors:
+            return Result(name, "passed", points, points)
+        if errors and errors[0]["ename"] == "NotImplementedError":
+            return Result(name, "not_attempted", 0.0, points)
+        wrong = (
+            errors[0]["traceback"][-1].removesuffix(": ") if errors else "the test did not give full marks"
+        )
+        return Result(
+            name, "failed", float(score), points, wrong="a test failed" if self.has_seen_hidden else wrong
+        )

@@ -1,0 +1,198 @@
+"""Laying a student's cells over a clean copy of the notebook, whatever was copied, moved or stripped."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from course_utils.grading.plan import Template
+from course_utils.notebook.cells import Cell
+from course_utils.notebook.program import code_in
+from course_utils.sandbox.outputs import is_base64
+
+_IMAGES = ("image/png", "image/jpeg", "image/gif")
+
+
+@dataclass
+class Overlay:
+    cells: list[dict[str, Any]] = field(default_factory=list)  # ready to save
+    origins: list[int | None] = field(default_factory=list)  # each one's place in the template, if it has one
+    answers: dict[str, str] = field(default_factory=dict)  # by grade id; "" if untouched
+    unsure: set[str] = field(default_factory=set)  # untouched, but perhaps answered somewhere else
+    notes: list[str] = field(default_factory=list)
+
+
+def overlay(template: Template, cells: list[Cell]) -> Overlay:
+    cells = [cell for cell in cells if cell.source.strip()]
+    anchors = _anchors(template, cells)
+    changed = [
+        a is None or _plain(c.source) != _plain(template.released[a])
+        for c, a in zip(cells, anchors, strict=True)
+    ]
+    placed: dict[int, list[int]] = {}  # a template cell's position: the student's cells that stand in for it
+    for slot in template.functions:
+        placed[slot] = _answer_cells(template, slot, cells, anchors, changed)
+    for index, anchor in enumerate(anchors):
+        if anchor is not None and changed[index] and not template.cells[anchor].is_managed:
+            placed.setdefault(anchor, [index])
+    _place_by_position(template, cells, anchors, placed)
+    extras = _extras(template, cells, anchors, changed, placed)
+
+    result = Overlay(notes=_notes(template, cells, anchors, changed, placed))
+    has_loose_text = any(cells[i].kind != "code" for group in extras.values() for i in group)
+    has_ids = template.notebook["nbformat_minor"] >= 5
+    for slot in range(-1, len(template.cells)):
+        if slot >= 0:
+            clean, own = template.cells[slot], [cells[i] for i in placed.get(slot, [])]
+            stored = {**template.notebook["cells"][slot], "source": clean.source}
+            result.cells.append(stored | _content(clean.kind, own) if own else stored)
+            result.origins.append(slot)
+            if clean.is_answer:
+                result.answers[clean.grade_id] = _joined(own)
+                if not own and clean.is_manual and (has_loose_text or placed.get(slot - 1)):
+                    result.unsure.add(clean.grade_id)
+        for index in extras[slot]:
+            kind = "code" if cells[index].kind == "code" else "markdown"
+            identity = {"id": f"student-{index}"} if has_ids else {}
+            result.cells.append(
+                {"cell_type": kind, "metadata": {}, **identity, **_content(kind, [cells[index]])}
+            )
+            result.origins.append(None)
+    return result
+
+
+def _plain(source: str) -> str:
+    return " ".join(source.split())
+
+
+def _joined(cells: list[Cell]) -> str:
+    return "\n\n".join(dict.fromkeys(cell.source for cell in cells))
+
+
+def _anchors(template: Template, cells: list[Cell]) -> list[int | None]:
+    """Which cell of the template each of the student's is, if any."""
+    by_grade_id = {cell.grade_id: i for i, cell in enumerate(template.cells) if cell.grade_id}
+    by_id = {cell.id: i for i, cell in enumerate(template.cells) if cell.id}
+    by_source = defaultdict(list)
+    for index, source in enumerate(template.released):
+        by_source[_plain(source)].append(index)
+    anchors, last = [], -1
+    for cell in cells:
+        anchor = by_grade_id.get(cell.grade_id, by_id.get(cell.id))
+        if anchor is None and (same := by_source.get(_plain(cell.source))):
+            anchor = next((index for index in same if index > last), same[-1])
+        anchors.append(anchor)
+        last = last if anchor is None else anchor
+    return anchors
+
+
+def _answer_cells(
+    template: Template, slot: int, cells: list[Cell], anchors: list[int | None], changed: list[bool]
+) -> list[int]:
+    worked = [i for i, anchor in enumerate(anchors) if anchor == slot and changed[i]]
+    if template.cells[slot].kind != "code":
+        return worked
+    names = template.functions[slot]
+    defining = [
+        i
+        for i, cell in enumerate(cells)
+        if changed[i]
+        and (anchors[i] == slot or not names & template.functions.get(anchors[i], set()))  # type: ignore[arg-type]
+        and any(name in cell.source for name in names)
+        and any(s.binds & names and not s.is_stub for s in code_in(cell, names))
+    ]
+    return ([i for i in worked if i in defining] or defining or worked)[-1:]
+
+
+def _place_by_position(
+    template: Template, cells: list[Cell], anchors: list[int | None], placed: dict[int, list[int]]
+) -> None:
+    """An answer with no metadata and no function's name is known by the cells around it."""
+    taken = {index for group in placed.values() for index in group}
+    empty = {slot for slot, names in template.functions.items() if not names and not placed[slot]}
+    before, run = -1, []
+    for index, anchor in enumerate([*anchors, len(template.cells)]):
+        if anchor is None:
+            run += [index] * (index not in taken)
+            continue
+        for slot in (before, before + 1, anchor - 1):
+            if slot in empty and run:
+                is_code = template.cells[slot].kind == "code"
+                placed[slot] += [i for i in run if (cells[i].kind == "code") == is_code]
+                run = [i for i in run if i not in placed[slot]]
+        before, run = anchor, []
+
+
+def _extras(
+    template: Template,
+    cells: list[Cell],
+    anchors: list[int | None],
+    changed: list[bool],
+    placed: dict[int, list[int]],
+) -> dict[int, list[int]]:
+    """The student's further cells, by the template cell that they follow."""
+    slot_of = {index: slot for slot, group in sorted(placed.items(), reverse=True) for index in group}
+    extras: dict[int, list[int]] = defaultdict(list)
+    after, run = -1, []
+    for index, anchor in enumerate(anchors):
+        slot = slot_of.get(index, anchor)
+        if index not in slot_of and changed[index] and (anchor is None or not template.cells[anchor].is_test):
+            is_copy = any(cells[index].source == cells[i].source for i in placed.get(anchor, []))  # type: ignore[arg-type]
+            run += [index] * (not is_copy)
+        elif slot is not None:
+            # Helpers written just above an answer go with it.
+            extras[slot - 1 if index in slot_of else after] += run
+            after, run = slot, []
+    extras[after] += run
+    return extras
+
+
+def _content(kind: str, cells: list[Cell]) -> dict[str, Any]:
+    if kind == "code":
+        return {"source": _joined(cells), "outputs": [], "execution_count": None}
+    attachments = {
+        name: {mime: data for mime, data in bundle.items() if mime in _IMAGES and is_base64(data)}
+        for cell in cells
+        for name, bundle in cell.attachments.items()
+        if isinstance(bundle, dict)
+    }
+    return {"source": inert(_joined(cells)), "attachments": {n: b for n, b in attachments.items() if b}}
+
+
+def inert(markdown: str) -> str:
+    """The formgrader shows Markdown's HTML as it is, in a page that can run commands as the instructor."""
+    markdown = re.sub(r"<(?=[A-Za-z/!?])", "< ", markdown)
+    markdown = re.sub(
+        r"!\[(?![^\[\]]{0,200}\]\((attachment:[\w. -]+|data:image/(png|jpeg|gif);[\w,+/=]+)\))",
+        "! [",
+        markdown,
+    )
+    return re.sub(r"\\(?=href|require|unicode|style|class|cssId|mmlToken|bbox)", r"\\ ", markdown)
+
+
+def _notes(
+    template: Template,
+    cells: list[Cell],
+    anchors: list[int | None],
+    changed: list[bool],
+    placed: dict[int, list[int]],
+) -> list[str]:
+    if not any(cell.grade_id for cell in cells):
+        return ["the cells had lost their metadata, so the answers were found by name and position"]
+    found: dict[int | None, list[int]] = defaultdict(list)
+    for index, anchor in enumerate(anchors):
+        found[anchor].append(index)
+    copied, restored, moved = [], [], []
+    for slot, clean in enumerate(template.cells):
+        if (clean.is_answer or clean.is_test) and found[slot][1:]:
+            copied.append(clean.grade_id)
+        if clean.is_test and (not found[slot] or any(changed[i] for i in found[slot])):
+            restored.append(clean.grade_id)
+        if clean.is_answer and any(anchors[i] != slot for i in placed[slot]):
+            moved.append(clean.grade_id)
+    sentences = {
+        "copied or split, so the last definition that is not the stub counts": copied,
+        "missing or edited, so the lesson's own test ran": restored,
+        "answered in another cell, which was used": moved,
+    }
+    return [f"{', '.join(names)}: {sentence}" for sentence, names in sentences.items() if names]

@@ -1,0 +1,85 @@
+"""All that it takes to grade one assignment, as data that can be sent to another process or machine."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from course_utils.judge.suite import Suite
+from course_utils.notebook.cells import Cell, cells_of
+from course_utils.notebook.statements import split_statements
+from course_utils.sandbox.launch import Setup
+
+_ENGINE = ("authoring", "grading", "judge", "notebook", "sandbox", "toolkit")
+
+
+@dataclass(frozen=True)
+class Template:
+    """A clean copy of one notebook, with stubs for answers, but with its hidden tests and mark schemes."""
+
+    name: str
+    notebook: dict[str, Any]
+    released: list[str]  # each cell's source as students got it
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        return cells_of(self.notebook)
+
+    @cached_property
+    def marks(self) -> set[str]:
+        return marks_of(self.cells)
+
+    @cached_property
+    def functions(self) -> dict[int, set[str]]:
+        """What each answer cell's stub defines, by the cell's position."""
+        return {i: defined_in(cell) for i, cell in enumerate(self.cells) if cell.is_answer}
+
+
+def defined_in(cell: Cell) -> set[str]:
+    statements = split_statements(cell.source) if cell.kind == "code" else ()
+    return {name for s in statements if s.kind in ("definition", "broken") for name in s.binds}
+
+
+def marks_of(cells: list[Cell]) -> set[str]:
+    """The names by which an assignment's answers can be told from another's."""
+    return {mark for cell in cells if cell.is_answer for mark in (cell.grade_id, *defined_in(cell))}
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The part of a plan that only our own lessons have."""
+
+    public: Suite
+    hidden: Suite
+    solutions: list[str]  # code cells
+    tests: dict[str, str]  # each function's test cell
+
+
+@dataclass(frozen=True)
+class Plan:
+    lesson: str
+    templates: list[Template]
+    answers: Answers | None
+    setup: Setup
+    files: dict[str, bytes] = field(default_factory=dict)  # the assignment's data
+    editable: tuple[str, ...] = ()  # those of `files` for which the student's own copy counts
+    others: dict[str, set[str]] = field(default_factory=dict)  # the other assignments' marks
+    checks: str = ""  # digest of all that can change a grade
+
+    @property
+    def max_score(self) -> float:
+        return sum(cell.points for template in self.templates for cell in template.cells if cell.is_test)
+
+    def key(self, notebook: str, grade_id: str) -> str:
+        """A cell's name in a record."""
+        return f"{notebook}/{grade_id}" if self.templates[1:] else grade_id
+
+
+@cache
+def engine_digest() -> str:
+    """Changes with any code that could change a grade."""
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for path in sorted(path for part in _ENGINE for path in (package / part).glob("*.py")):
+        digest.update(path.read_text(encoding="utf-8").encode())
+    return digest.hexdigest()

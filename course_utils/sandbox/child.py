@@ -1,0 +1,133 @@
+"""The student's process. Nothing here is trusted: the grader judges only the plain data that comes out."""
+
+import __future__
+
+import builtins
+import linecache
+import os
+import random
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from types import CodeType
+from typing import Any, NoReturn
+
+import numpy as np
+from IPython.display import display
+
+from course_utils.judge.invoke import Plain, describe_error, invoke, variables_read
+from course_utils.judge.wire import decode, encode, overwrite
+from course_utils.sandbox.channel import Channel
+from course_utils.sandbox.shell import Shell
+
+
+class Child:
+    def __init__(self, channel: Channel, shell: Shell):
+        self.channel, self.shell = channel, shell
+        self.loaded: dict[str, tuple[Any, dict[str, Any]]] = {}  # by key: a function and its namespace
+        self.lent: list[Callable[..., Any]] = []
+        self.pid = os.getpid()
+
+    def serve(self) -> Plain:
+        """Answer the grader until it replies to a question of ours."""
+        while "reply" not in (message := self.channel.receive()):
+            answer = getattr(self, f"on_{message.pop('do')}")(**message)
+            self._send({"reply": answer})
+        return dict(message["reply"])
+
+    def _send(self, message: Plain) -> None:
+        if os.getpid() != self.pid:  # the student's code forked, and both copies came back
+            os._exit(0)
+        self.channel.send(message)
+
+    def on_cell(self, source: str, budget: int) -> Plain:
+        return {"outputs": self.shell.execute(source, budget)}
+
+    def on_load(self, key: str, name: str, statements: list[Any], uses: dict[str, str | None]) -> Plain:
+        """Run `statements` afresh. `uses` gives each earlier function's key, or None for a stand-in."""
+        earlier = {n: self.loaded[k][0] if k else self._remote(n, self._lend) for n, k in uses.items()}
+        namespace: dict[str, Any] = {"__name__": "__main__", "__builtins__": builtins, **earlier}
+        lazy = any(text.startswith("from __future__ import annotations") for _, text in statements)
+        function = None
+        for _ in range(2):  # a second pass serves cells that were moved above what they need
+            errors = {}
+            for index, (line, text) in enumerate(statements):
+                self._send({"at": index})
+                try:
+                    exec(_compiled(text, line, lazy), namespace)
+                except BaseException as error:
+                    errors[index] = describe_error(error, namespace)["error"]
+                function = namespace[name] if callable(namespace.get(name)) else function
+            if not any(error.startswith("NameError") for error in errors.values()):
+                break
+        namespace.update(earlier | ({name: function} if function else {}))
+        self.loaded[key] = function, namespace
+        return {"defined": function is not None, "errors": errors}
+
+    def on_call(self, key: str, request: Plain) -> Plain:
+        return invoke(*self.loaded[key], request)
+
+    def on_variables(self, key: str, assigned: list[str]) -> Plain:
+        return {"names": variables_read(*self.loaded[key], assigned)}
+
+    def on_ask(self, target: str | int, request: Plain) -> Plain:
+        """A call from the other sandbox, whose arguments are data even if they look like an `Expr`."""
+        function, namespace = (self.lent[target], {}) if isinstance(target, int) else self.loaded[target]
+        return invoke(function, namespace, request, lambda plain: decode(plain, self._remote))
+
+    def _lend(self, function: Callable[..., Any]) -> int:
+        self.lent.append(function)
+        return len(self.lent) - 1
+
+    def _remote(self, target: str | int, lend: Callable[[Any], int] | None = None) -> Callable[..., Any]:
+        """A function that lives in the other sandbox."""
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            named = {key: encode(value, lend) for key, value in kwargs.items()}
+            request = {"args": [encode(arg, lend) for arg in args], "kwargs": named, "given": {}}
+            self._send({"target": target, "request": request})
+            reply = self.serve()
+            if reply["kind"] != "returned":
+                kind, _, text = reply["error"].partition(": ")
+                raise type(kind, (getattr(builtins, kind, Exception),), {})(text)
+            for key, after in reply["changed"]:
+                overwrite(args[key] if isinstance(key, int) else kwargs[key], decode(after))
+            return decode(reply["value"])
+
+        return call
+
+
+@cache
+def _compiled(text: str, line: int, lazy_annotations: bool) -> CodeType:
+    source = "\n" * (line - 1) + text
+    name = f"<cell {hash(source)}>"
+    linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
+    return compile(source, name, "exec", __future__.annotations.compiler_flag * lazy_annotations, True)
+
+
+def _no_input(_prompt: object = "") -> NoReturn:
+    raise EOFError("input() has nobody to ask while grading")
+
+
+def prepare(shell: Shell, imports: list[str]) -> None:
+    """All that can be done before a submission is known."""
+    for statement in imports:
+        try:
+            exec(statement, {})
+        except Exception:  # it will fail again, and be reported, where the notebook has it
+            continue
+    vars(builtins).update(input=_no_input, get_ipython=shell.get_ipython, display=display)
+    np.random.seed(0)  # the same work always gets the same grade
+
+
+def run(channel: Channel, shell: Shell, scratch: str) -> NoReturn:
+    try:
+        os.chdir(scratch)
+        os.environ.update(HOME=scratch, TMPDIR=scratch)
+        tempfile.tempdir = scratch
+        sys.path.insert(0, scratch)
+        random.seed(0)
+        Child(channel, shell).serve()
+    finally:
+        os._exit(1)

@@ -1,0 +1,106 @@
+"""The system calls that a student's process may make. Any other fails."""
+
+import ctypes
+import errno
+import fcntl
+import socket
+import struct
+import tempfile
+import termios
+from collections.abc import Callable
+from contextlib import suppress
+
+import pyseccomp
+from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, NOTIFY, Arg
+
+from course_utils.sandbox.libc import call
+
+# Those that take a path are further restricted by Landlock.
+_ALLOWED = """
+    read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek close close_range
+    open openat creat stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2
+    getdents getdents64 getcwd chdir fchdir readlink readlinkat rename renameat renameat2 rmdir unlink
+    unlinkat link linkat symlink symlinkat ftruncate truncate fsync fdatasync flock fadvise64 sendfile
+    copy_file_range umask dup dup2 dup3 pipe pipe2 poll ppoll select pselect6 eventfd eventfd2
+    epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2
+    recvfrom recvmsg sendto sendmsg shutdown getsockname getpeername getsockopt
+    brk mmap munmap mremap mprotect madvise msync mincore membarrier mbind get_mempolicy
+    futex set_robust_list set_tid_address rseq arch_prctl sched_yield sched_getaffinity getcpu
+    rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack
+    pause alarm getitimer setitimer restart_syscall nanosleep clock_nanosleep
+    clock_gettime clock_getres gettimeofday time times getrusage getrlimit sysinfo uname getrandom
+    getpid getppid gettid getpgrp getuid geteuid getgid getegid getgroups getresuid getresgid
+    execve wait4 waitid exit exit_group
+"""
+_SIGNALS = "kill tkill tgkill"
+_REFUSED = "socket connect bind listen setsid setpgid ptrace"
+# Landlock does not cover these, so they do nothing. They report success, or copying a file would fail.
+_IGNORED = "chmod fchmod fchmodat utime utimes utimensat"
+_FCNTL = [
+    "F_DUPFD",
+    "F_DUPFD_CLOEXEC",
+    "F_GETFD",
+    "F_SETFD",
+    "F_GETFL",
+    "F_SETFL",
+    "F_GETLK",
+    "F_SETLK",
+    "F_SETLKW",
+]
+_IOCTL = ["TCGETS", "TIOCGWINSZ", "FIONREAD", "FIONBIO", "FIOCLEX", "FIONCLEX"]
+_NAMESPACES_OR_PARENT = 0x7E020000 | 0x8000  # clone's flags
+_MAKES_FOLDER = {pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name) for name in ("mkdir", "mkdirat")}
+_SECCOMP = pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, "seccomp")
+_SET_MODE_FILTER, _NEW_LISTENER, _CONTINUE = 1, 8, 1
+_RECEIVE, _SEND = 0xC0502100, 0xC0182101  # SECCOMP_IOCTL_NOTIF_*
+
+
+def compile_filter(allow_signals: bool) -> bytes:
+    """The filter as BPF. Starting a process or thread, and making a folder, wait for the grader's leave."""
+    rules = pyseccomp.SyscallFilter(ERRNO(errno.ENOSYS))
+    for action, names in (
+        (ALLOW, _ALLOWED),
+        (ALLOW if allow_signals else ERRNO(errno.EPERM), _SIGNALS),
+        (ERRNO(errno.EPERM), _REFUSED),
+        (ERRNO(0), _IGNORED),
+        (NOTIFY, "fork vfork mkdir mkdirat"),
+    ):
+        for name in names.split():
+            if pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name) >= 0:
+                rules.add_rule(action, name)
+    rules.add_rule(NOTIFY, "clone", Arg(0, MASKED_EQ, _NAMESPACES_OR_PARENT, 0))
+    # A datagram socket, even one of a pair, could be aimed at any listener.
+    rules.add_rule(
+        ALLOW, "socketpair", Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM)
+    )
+    for name in ("prlimit64", "sched_setaffinity"):
+        rules.add_rule(ALLOW, name, Arg(0, EQ, 0))
+    for name in _FCNTL:
+        rules.add_rule(ALLOW, "fcntl", Arg(1, EQ, getattr(fcntl, name)))
+    for name in _IOCTL:
+        rules.add_rule(ALLOW, "ioctl", Arg(1, EQ, getattr(termios, name)))
+    with tempfile.TemporaryFile() as file:
+        rules.export_bpf(file)
+        file.seek(0)
+        return file.read()
+
+
+def install(program: bytes) -> int:
+    """Filter this process from now on. Returns the descriptor on which the grader is asked for leave."""
+    instructions = ctypes.create_string_buffer(program)
+    header = struct.pack("HP", len(program) // 8, ctypes.addressof(instructions))
+    return call("syscall", _SECCOMP, _SET_MODE_FILTER, _NEW_LISTENER, header)
+
+
+def answer(listener: int, may_start: Callable[[], bool], may_make_folder: Callable[[], bool]) -> None:
+    """Grant or refuse the call that is waiting on `listener`."""
+    with suppress(OSError):  # the caller has died meanwhile
+        request = bytearray(80)
+        fcntl.ioctl(listener, _RECEIVE, request)
+        identity, _, _, number = struct.unpack_from("QIIi", request)
+        granted, refusal = (
+            (may_make_folder(), errno.EDQUOT) if number in _MAKES_FOLDER else (may_start(), errno.EAGAIN)
+        )
+        fcntl.ioctl(
+            listener, _SEND, struct.pack("QqiI", identity, 0, 0 if granted else -refusal, granted * _CONTINUE)
+        )

@@ -1,0 +1,153 @@
+"""Watches one student's process from outside, and ends it when it goes past a limit."""
+
+import os
+import select
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+from course_utils.judge.local import out_of_time
+from course_utils.sandbox.limits import Limits
+
+TICK = 0.05
+MAX_FILES, MAX_FOLDERS = 5000, 200
+_PATIENCE = 10  # times the limit, by the clock, for a process that seems only to be waiting for a core
+
+
+@dataclass
+class _Task:
+    seconds: float
+    first_cpu: float | None = None
+    asleep: float = 0
+    elapsed: float = 0
+
+
+class Watchdog:
+    """Time is processor time plus time asleep, so waiting for a core on a busy machine costs no marks."""
+
+    def __init__(
+        self, pid: int, scratch: str, limits: Limits, listener: int | None, kill: Callable[[], None]
+    ):
+        self.pid, self.scratch, self.limits, self.listener, self.kill = pid, scratch, limits, listener, kill
+        self.reason = ""  # why it was ended, if it was
+        self.failure: Exception | None = None  # the watchdog's own
+        self.task: _Task | None = None
+        self.has_started_others = False
+        self.over = False
+        self.lock = threading.Lock()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def allow(self, seconds: float | None) -> None:
+        """Start the clock afresh, or with None stop it."""
+        self.task = None if seconds is None else _Task(seconds)
+
+    def end(self, reason: str = "") -> None:
+        with self.lock:
+            if not self.over:
+                self.over, self.reason = True, reason
+                self.kill()
+
+    def _watch(self) -> None:
+        last = time.monotonic()
+        try:
+            while not self.over:
+                self._wait()
+                if not self.over and (passed := time.monotonic() - last) >= TICK:
+                    last = time.monotonic()
+                    with suppress(psutil.NoSuchProcess):
+                        if reason := self._breach(min(passed, 4 * TICK)):
+                            self.end(reason)
+        except Exception as error:
+            self.failure = error
+            self.end()
+        finally:
+            if self.listener is not None:
+                os.close(self.listener)
+
+    def _wait(self) -> None:
+        if self.listener is None:
+            time.sleep(TICK)
+            return
+        from course_utils.sandbox.seccomp import answer
+
+        poll = select.poll()
+        poll.register(self.listener, select.POLLIN)
+        for _, event in poll.poll(TICK * 1000):
+            if event & select.POLLIN:
+                answer(self.listener, self._may_start, self._may_make_folder)
+            elif not self.over:
+                time.sleep(TICK)
+
+    def _may_start(self) -> bool:
+        self.has_started_others = True
+        return sum(_each(self._family(), psutil.Process.num_threads)) < self.limits.processes
+
+    def _may_make_folder(self) -> bool:
+        return _measure(self.scratch)[2] < MAX_FOLDERS
+
+    def _family(self) -> list[psutil.Process]:
+        """A confined process cannot leave its group, so this finds even those that have detached."""
+        family = []
+        for pid in psutil.pids() if self.has_started_others else [self.pid]:
+            with suppress(OSError, psutil.Error):
+                if pid == self.pid or os.getpgid(pid) == self.pid:
+                    family.append(psutil.Process(pid))
+        return family
+
+    def _breach(self, passed: float) -> str:
+        limits, family = self.limits, self._family()
+        if (task := self.task) and self._is_late(task, passed):
+            return out_of_time(task.seconds)
+        if sum(_each(family, lambda process: process.memory_info().rss)) > limits.memory_mb * 2**20:
+            return f"it went past the memory limit of {limits.memory_mb:g} MB"
+        size, files, _ = _measure(self.scratch)
+        if files > MAX_FILES or size + sum(_each(family, _deleted_bytes)) > limits.disk_mb * 2**20:
+            return f"it went past the disk limit of {limits.disk_mb:g} MB or {MAX_FILES} files"
+        return ""
+
+    def _is_late(self, task: _Task, passed: float) -> bool:
+        process = psutil.Process(self.pid)
+        cpu = float(sum(process.cpu_times()[:2]))
+        task.first_cpu = cpu if task.first_cpu is None else task.first_cpu
+        task.elapsed += passed
+        task.asleep += passed * (process.status() != psutil.STATUS_RUNNING)
+        used = min(cpu - task.first_cpu + task.asleep, task.elapsed)
+        return used > task.seconds or task.elapsed > _PATIENCE * task.seconds
+
+
+def _each(family: list[psutil.Process], measure: Callable[[psutil.Process], int]) -> list[int]:
+    found = []
+    for process in family:
+        with suppress(psutil.Error, OSError):
+            found.append(measure(process))
+    return found
+
+
+def _deleted_bytes(process: psutil.Process) -> int:
+    """Files that are deleted but still open take up room, and show in no folder."""
+    stats = [entry.stat() for entry in os.scandir(f"/proc/{process.pid}/fd")]
+    return sum(stat.st_size for stat in stats if stat.st_nlink == 0)
+
+
+def _measure(folder: str) -> tuple[int, int, int]:
+    """Bytes, entries and folders under `folder`. One that is made unreadable counts as too many entries."""
+    size, entries, folders, pending = 0, 0, 0, [folder]
+    while pending and entries <= MAX_FILES:
+        try:
+            for entry in list(os.scandir(pending.pop())):
+                entries += 1
+                if entry.is_dir(follow_symlinks=False):
+                    folders += 1
+                    pending.append(entry.path)
+                else:
+                    with suppress(FileNotFoundError):
+                        size += entry.stat(follow_symlinks=False).st_size
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:
+            entries += MAX_FILES + 1
+    return size, entries, folders

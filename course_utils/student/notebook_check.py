@@ -1,0 +1,67 @@
+"""`course check`: a saved notebook on the public cases, run as the grader runs it."""
+
+from contextlib import closing
+from pathlib import Path
+
+from course_utils.errors import CourseError
+from course_utils.grading.data_files import data_files
+from course_utils.grading.lessons import grade_lesson, warm_imports
+from course_utils.grading.record import Record
+from course_utils.grading.work import read_work
+from course_utils.judge.suite import CHECKS, Suite
+from course_utils.notebook.cells import Cell, UnreadableNotebook, read_cells
+from course_utils.notebook.program import code_in
+from course_utils.sandbox.access import why_not_confinable
+from course_utils.sandbox.box import Box
+from course_utils.sandbox.launch import Launcher, Setup
+from course_utils.sandbox.limits import Limits
+from course_utils.student.library import installed_suites, nearby_suite
+
+
+def check_notebook(path: Path) -> Record:
+    """It is the learner's own code, so it runs even where it cannot be confined."""
+    path = path.resolve()
+    try:
+        cells = read_cells(path.read_bytes())
+    except UnreadableNotebook as error:
+        raise CourseError(f"{path.name} {error}.") from None
+    suite = _suite_of(path, cells)
+    # A notebook that lies loose, in Downloads say, has no files of its own.
+    files, notes = (
+        data_files(read_work(path.parent), path.name, ()) if (path.parent / CHECKS).exists() else ({}, [])
+    )
+    setup = Setup(Limits(), why_not_confinable() is None, warm_imports(suite))
+    with closing(Launcher(setup)) as launcher, Box(launcher, files) as box:
+        marked = grade_lesson(box, cells, suite)
+    return Record(
+        path.stem, suite.lesson, "graded", suite.max_score, marked.results, notes=(*notes, *marked.notes)
+    )
+
+
+def _suite_of(path: Path, cells: list[Cell]) -> Suite:
+    names = {name for cell in cells for statement in code_in(cell, ()) for name in statement.binds}
+    nearby = nearby_suite(path.parent)
+    if nearby and nearby.exercises.keys() <= names:
+        return nearby
+    suites = [*filter(None, [nearby]), *installed_suites()]
+    best = max(suites, key=lambda suite: len(suite.exercises.keys() & names), default=None)
+    if not best or not best.exercises.keys() & names:
+        raise CourseError(
+            f"{path.name} holds no exercise that has checks. Is the lesson's {CHECKS} beside it?"
+        )
+    return best
+
+
+def describe(record: Record) -> str:
+    passed = sum(result.state == "passed" for result in record.exercises.values())
+    return "\n".join(
+        [
+            *(
+                r.headline if r.state in ("passed", "not_attempted") else r.message
+                for r in record.exercises.values()
+            ),
+            *(f"note: {note}" for note in record.notes),
+            f"\n{record.lesson}: {passed} of {len(record.exercises)} exercises pass; "
+            f"{record.score:g} of {record.max_score:g} points on the public cases.",
+        ]
+    )
