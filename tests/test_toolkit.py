@@ -23,6 +23,7 @@ from course_utils import (
     tokenize,
 )
 from course_utils.errors import CourseError
+from course_utils.toolkit.datasets import load_text
 
 
 @pytest.fixture(scope="module")
@@ -184,3 +185,15 @@ def test_the_bar_is_plain_output_in_a_notebook():
     outputs = NotebookClient(nbformat.v4.new_notebook(cells=[cell])).execute().cells[0].outputs
     assert {output.name for output in outputs} == {"stdout"}
     assert "3/3" in "".join(output.text for output in outputs)
+
+
+def test_ones_own_text(tmp_path):
+    path = tmp_path / "text.txt"
+    path.write_text("Café\nnoir", encoding="utf-8-sig", newline="\r\n")
+    assert load_text(path) == "Café\nnoir"
+    for content in ("Café".encode("cp1252"), "Cafe".encode("utf-16"), "Cafe".encode("utf-16-le")):
+        path.write_bytes(content)
+        with pytest.raises(CourseError, match="not plain UTF-8"):
+            load_text(path)
+    with pytest.raises(CourseError, match="Cannot read"):
+        load_text(tmp_path / "missing.txt")

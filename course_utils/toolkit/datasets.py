@@ -1,4 +1,4 @@
-"""The course's three data sets, read from the files of installed packages that are never imported."""
+"""Three data sets, read from installed packages that are never imported, and a text of one's own."""
 
 import csv
 import re
@@ -62,3 +62,17 @@ def load_lexicon() -> dict[str, float]:
     """
     lines = _installed("vaderSentiment", "vaderSentiment/vader_lexicon.txt").read_text(encoding="utf-8")
     return {word: float(mean) for word, mean, *_ in (line.split("\t") for line in lines.splitlines())}
+
+
+def load_text(path: str | Path) -> str:
+    """The contents of a plain text file in UTF-8."""
+    not_text = CourseError(f"{path} is not plain UTF-8 text. Save a copy as plain text, in UTF-8.")
+    try:
+        text = Path(path).expanduser().read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise not_text from None
+    except OSError as error:
+        raise CourseError(f"Cannot read {path}: {error.strerror}.") from None
+    if "\0" in text:
+        raise not_text
+    return text

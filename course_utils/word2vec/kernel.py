@@ -7,8 +7,8 @@ from functools import cache
 import numba
 import numpy as np
 
-# The sigmoid is looked up in this many steps between -_REACH and _REACH, beyond which it is flat.
-_STEPS, _REACH = 1024, 8
+# The sigmoid is looked up in this many steps from -_REACH to _REACH. As in gensim, a score beyond is ignored.
+_STEPS, _REACH = 1024, 6
 _SIGMOID = (1 / (1 + np.exp(_REACH - (np.arange(_STEPS) + 0.5) * 2 * _REACH / _STEPS))).astype(np.float32)
 
 
@@ -76,12 +76,13 @@ def compile_kernel(width: int) -> Callable[..., None]:
                 for d in range(width):
                     score += h[d] * outputs[word, d]
                 step = min(max(int((score + _REACH) * (_STEPS / _REACH / 2)), 0), _STEPS - 1)
-                errors[k] = lr * (np.float32(k == 0) - _SIGMOID[step])
+                counted = abs(score) < _REACH and (k == 0 or word != targets[0])
+                errors[k] = lr * (np.float32(k == 0) - _SIGMOID[step]) * np.float32(counted)
 
             grad_h[:] = 0
             for k in range(negatives + 1):
                 word, error = targets[k], errors[k]
-                if k == 0 or word != targets[0]:
+                if error != 0:
                     for d in range(width):
                         grad_h[d] += error * outputs[word, d]
                         outputs[word, d] += error * h[d]

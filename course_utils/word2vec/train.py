@@ -51,8 +51,10 @@ def train_word2vec(
             raise CourseError(f"{name} must be a whole number, at least {least}, not {value!r}.")
     if dim > _LARGEST_DIM:
         raise CourseError(f"dim can be at most {_LARGEST_DIM}, not {dim}. From 50 to 300 is usual.")
-    if not (subsample >= 0 and lr > 0):
-        raise CourseError(f"subsample must be at least 0 and lr above 0, but they are {subsample} and {lr}.")
+    if not subsample >= 0:
+        raise CourseError(f"subsample must be at least 0, not {subsample}.")
+    if not 0 < lr <= 1:
+        raise CourseError(f"lr must be above 0 and at most 1, not {lr}. From 0.025 to 0.1 is usual.")
     words, counts, text = _number_words(tokens, min_count)
 
     from course_utils.word2vec.kernel import compile_kernel
@@ -67,7 +69,7 @@ def train_word2vec(
     shared = (inputs, outputs, keep, noise, int(window), int(negatives))
 
     pieces = np.array_split(text, -(-len(text) // _JOB_TOKENS))
-    jobs = [pieces[i] for _ in range(epochs) for i in rng.permutation(len(pieces))]
+    jobs = pieces * epochs
     rates = np.linspace(lr, 0, len(jobs), endpoint=False, dtype=np.float32)
     states = rng.integers(2**64, size=len(jobs), dtype=np.uint64)
     # Workers share the tables without locks: they seldom touch the same row, and a lost update does no harm.
@@ -79,8 +81,6 @@ def train_word2vec(
     finally:
         pool.shutdown(cancel_futures=True)
 
-    if not np.isfinite(inputs).all():
-        raise CourseError(f"Training diverged. Try a learning rate below lr={lr}.")
     return WordVectors(words, inputs[:, :dim].copy())
 
 
