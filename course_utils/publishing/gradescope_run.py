@@ -1,0 +1,114 @@
+"""What runs inside Gradescope's container: grade the one submission, and write results.json."""
+
+import json
+import pickle
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from course_utils.files import write_atomically
+from course_utils.grading.grader import Graded, Grader
+from course_utils.grading.plan import Plan
+from course_utils.grading.work import Work, read_work
+from course_utils.sandbox.access import why_not_confinable
+
+PLAN = "plan.pickle"
+Results = dict[str, Any]
+
+# The default for the top-level output is HTML, and messages may quote a student's text.
+_AS_TEXT = {"output_format": "text", "test_output_format": "text", "test_name_format": "text"}
+
+
+def not_graded(why: str) -> Results:
+    """Results that hold no score at all."""
+    output = f"Your work has not been graded, and this is not a score of 0.\n{why}"
+    return {
+        **_AS_TEXT,
+        "output": output,
+        "tests": [{"name": "Not graded", "status": "failed", "output": output}],
+    }
+
+
+def manual_questions(plan: Plan) -> list[str]:
+    return [
+        f"{plan.key(template.name, cell.grade_id)} (out of {cell.points:g})"
+        for template in plan.templates
+        for cell in template.cells
+        if cell.is_manual
+    ]
+
+
+def results_for(plan: Plan, work: Work) -> Results:
+    if plan.setup.confined and (reason := why_not_confinable()):
+        return not_graded(
+            f"This container cannot confine students' code: {reason}. Please tell your instructor, who can "
+            "grade with `course grade`, or build this autograder again with `course gradescope --unconfined`."
+        )
+    with Grader(plan) as grader:
+        graded = grader.grade("student", work)
+    record = graded.record
+    for flag in record.flags:  # Gradescope shows standard output to instructors only
+        click.echo(f"For the instructor: {flag!a}")
+    if record.status != "graded":
+        next_step = "Please tell your instructor." if record.status == "grader_error" else "Hand it in again."
+        return not_graded(f"Cause: {'; '.join(record.notes)}. {next_step}")
+    lines = [f"Note: {note}" for note in record.notes]
+    if manual := manual_questions(plan):
+        lines.append(f"Not in this score, as your instructor marks them: {', '.join(manual)}.")
+    tests = [_test(plan, graded, name) for name in record.exercises]
+    return {**_AS_TEXT, "score": record.score, "output": "\n".join(lines), "tests": tests}
+
+
+def _test(plan: Plan, graded: Graded, name: str) -> Results:
+    result = graded.record.exercises[name]
+    test = {
+        "name": name,
+        "score": result.score,
+        "max_score": result.max_score,
+        "status": "passed" if result.state == "passed" else "failed",
+        # An ordinary test's failure could quote the test.
+        "output": result.message if plan.answers else result.headline,
+        "visibility": "after_published" if name in _hidden_tests(plan) else "visible",
+    }
+    if graded.scores.get(name, 0) is None:
+        del test["score"]
+        test["output"] = "This test could not be scored. Please ask your instructor to mark it."
+    return test
+
+
+def _hidden_tests(plan: Plan) -> set[str]:
+    """An ordinary assignment's, whose results would otherwise show at every attempt."""
+    return {
+        plan.key(template.name, cell.grade_id)
+        for template in plan.templates
+        for cell, released in zip(template.cells, template.released, strict=True)
+        if cell.is_test and cell.source.strip() != released.strip()
+    }
+
+
+def _try_out(plan: Plan) -> None:
+    """Grade the lesson's own blank notebooks: a broken image then fails its build, and a good one is warm."""
+    work = Work({f"{one.name}.ipynb": json.dumps(one.notebook).encode() for one in plan.templates})
+    results = results_for(replace(plan, setup=replace(plan.setup, confined=False)), work)
+    if "score" not in results:
+        raise click.ClickException(results["output"])
+
+
+@click.command()
+@click.argument("root", type=click.Path(exists=True, path_type=Path))
+@click.option("--try-out", is_flag=True)
+def main(root: Path, try_out: bool) -> None:
+    plan: Plan = pickle.loads((root / "source" / PLAN).read_bytes())  # the instructor's, never a student's
+    private = tuple(str(root / folder) for folder in ("source", "results", "submission"))
+    plan = replace(plan, setup=replace(plan.setup, private=private))
+    if try_out:
+        _try_out(plan)
+    else:
+        results = results_for(plan, read_work(root / "submission"))
+        write_atomically(root / "results" / "results.json", json.dumps(results, indent=1))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,135 @@
+import json
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import nbgrader
+import pytest
+from courses import BIN, CBOW, as_files, grade, make_course, mistaken, run, solved, submit
+
+from course_utils.classroom.planning import make_plan
+from course_utils.grading.work import Work, read_work
+from course_utils.publishing import gradescope_run
+from course_utils.publishing.gradescope import build_autograder
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    course = make_course(tmp_path_factory.mktemp("course"), CBOW)
+    assert "Autograder Points to 21" in run(course.root, "course", "gradescope", "03", "-o", "a.zip").stdout
+    return course
+
+
+def script(root, path):
+    """The PATH has a python3 with pip, and the Python that built the zip, so neither is fetched."""
+    search = os.pathsep.join([str(BIN), f"{sys.base_prefix}/bin", os.defpath])
+    environment = {**os.environ, "AUTOGRADER_ROOT": str(root), "PATH": search, "UV_PYTHON_DOWNLOADS": "never"}
+    return subprocess.run([root / path], cwd=root, env=environment, capture_output=True, text=True)
+
+
+@pytest.fixture(scope="module")
+def root(course, tmp_path_factory):
+    """The zip, laid out and set up as Gradescope's specification says."""
+    root = tmp_path_factory.mktemp("autograder")
+    with zipfile.ZipFile(course.root / "a.zip") as archive:
+        for entry in archive.infolist():
+            os.chmod(archive.extract(entry, root / "source"), entry.external_attr >> 16)
+    shutil.copy(root / "source/run_autograder", root)
+    done = script(root, "source/setup.sh")
+    assert done.returncode == 0, done.stdout + done.stderr
+    yield root
+    shutil.rmtree(root)
+
+
+def hand_in(root, work, status=0):
+    for folder in ("submission", "results"):
+        shutil.rmtree(root / folder, ignore_errors=True)
+        (root / folder).mkdir()
+    for name, content in as_files(CBOW, work).items():
+        (root / "submission" / name).write_bytes(content)
+    done = script(root, "run_autograder")
+    assert done.returncode == status, done.stderr
+    return json.loads((root / "results/results.json").read_bytes())
+
+
+def has_no_score(results):
+    scores = [part for part in (results, *results["tests"]) if "score" in part]
+    return not scores and "not a score of 0" in results["output"]
+
+
+def test_it_grades_as_course_grade_does(course, root):
+    work = {"hw (1).ipynb": solved(CBOW, back_prop=mistaken(CBOW, "back_prop", "relu-applied-to-gradient"))}
+    submit(course, CBOW, "s001", work)
+    record, results = grade(course, CBOW)["s001"], hand_in(root, work)
+    assert 0 < results["score"] == record.score < 21
+    assert [(t["name"], t["score"], t["max_score"], t["status"], t["output"]) for t in results["tests"]] == [
+        (r.name, r.score, r.max_score, r.state, r.message) for r in record.exercises.values()
+    ]
+    assert "starting_from_zero" in results["output"] and results["output_format"] == "text"
+
+
+def test_students_code_reaches_neither_the_source_nor_the_results(root):
+    def opening(function, path, mode):
+        return f"def {function}(*args):\n    open({str(root / path)!r}, {mode!r})"
+
+    tries = {
+        "softmax": ("source/plan.pickle", "rb"),
+        "forward_prop": ("results/results.json", "w"),
+        "compute_cost": ("run_autograder", "a"),
+    }
+    results = hand_in(root, solved(CBOW, **{name: opening(name, *how) for name, how in tries.items()}))
+    assert [test["name"] for test in results["tests"] if "PermissionError" in test["output"]] == list(tries)
+
+
+def test_an_unreadable_file_is_not_a_zero(root):
+    results = hand_in(root, {f"{CBOW}.ipynb": '{"cells": ['})
+    assert has_no_score(results) and "cut off" in results["output"]
+
+
+def test_a_grader_that_crashes_is_not_a_zero(root):
+    plan = root / "source/plan.pickle"
+    plan.rename(root / "away")
+    try:
+        assert has_no_score(hand_in(root, solved(CBOW), status=1))
+    finally:
+        (root / "away").rename(plan)
+
+
+def test_a_container_that_cannot_confine_says_so(course, tmp_path, monkeypatch):
+    monkeypatch.setattr(gradescope_run, "why_not_confinable", lambda: "this kernel is too old")
+    work = Work(as_files(CBOW, solved(CBOW)))
+    refused, allowed = (
+        gradescope_run.results_for(build_autograder(course, CBOW, tmp_path / "a.zip", confined), work)
+        for confined in (True, False)
+    )
+    assert has_no_score(refused) and "this kernel is too old" in refused["output"]
+    assert allowed["score"] == 21
+
+
+def test_the_zip_holds_neither_the_courses_secret_nor_its_hidden_cases(course):
+    with zipfile.ZipFile(course.root / "a.zip") as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    for private in (course.secret(), str(course.root)):
+        assert not any(private.encode() in content for content in files.values())
+    packed, own = (
+        [case.request for case in plan.answers.hidden.exercises["back_prop"].cases]
+        for plan in (pickle.loads(files["plan.pickle"]), make_plan(course, CBOW))
+    )
+    assert packed and not any(case in own for case in packed)
+
+
+def test_an_ordinary_assignments_hidden_tests_wait_for_publication(tmp_path):
+    course, sample = make_course(tmp_path), Path(nbgrader.__file__).parent / "docs/source/user_guide"
+    shutil.copytree(sample / "source/ps1", course.source("ps1"))
+    source = course.source("ps1") / "problem1.ipynb"
+    test = '"assert squares(2) == [1, 4]\\n",'
+    hidden = f'"### BEGIN HIDDEN TESTS\\n", {test} "### END HIDDEN TESTS\\n",'
+    source.write_text(source.read_text().replace(test, hidden))
+    plan = build_autograder(course, "ps1", tmp_path / "a.zip")
+    tests = gradescope_run.results_for(plan, read_work(sample / "submitted/bitdiddle/ps1"))["tests"]
+    assert [test["name"] for test in tests if test["visibility"] != "visible"] == ["problem1/correct_squares"]
+    assert not any("assert" in test["output"].lower() for test in tests)
