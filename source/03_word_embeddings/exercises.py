@@ -56,7 +56,7 @@ def _(f: Callable[..., Any], N: int, V: int, seed: int) -> dict[str, Any]:
     first, again, other = ([np.asarray(a) for a in f(N, V, s)] for s in (seed, seed, seed + 1))
     shapes = [(N, V), (V, N), (N, 1), (V, 1)]
     values = np.sort(np.concatenate([a.ravel() for a in first]))
-    even = np.linspace(0, 1, values.size)
+    even, varies = np.linspace(0, 1, values.size), bool(values[0] < values[-1])
     return {
         "W1, W2, b1 and b2 have the shapes in the docstring": [a.shape for a in first] == shapes,
         "the values are spread evenly over [0, 1)": bool(
@@ -66,10 +66,9 @@ def _(f: Callable[..., Any], N: int, V: int, seed: int) -> dict[str, Any]:
             a.max() - a.min() > 0.5 * a.max() for a in first
         )
         and len({tuple(a.ravel()[:5]) for a in first}) == 4,
-        "the same seed gives the same values": all(map(np.array_equal, first, again)),
-        "another seed gives other values": not any(
-            np.array_equal(a, b) for a, b in zip(first, other, strict=True) if a.max() > a.min()
-        ),
+        "the same seed gives the same values": varies and all(map(np.array_equal, first, again)),
+        "another seed gives other values": varies
+        and not any(np.array_equal(a, b) for a, b in zip(first, other, strict=True) if a.max() > a.min()),
     }
 
 
@@ -99,6 +98,15 @@ initialize_model.mistake(
     ("rng.random((V, 1))", "np.zeros((V, 1))"),
 )
 initialize_model.mistake("not-four-draws", None, ("W2 = rng", "W2 = np.random.default_rng(random_seed)"))
+initialize_model.mistake(
+    "another-scheme",
+    "The values are not uniform on [0, 1), and some array is constant or a repeat. Bell-curve weights with "
+    "zero biases are a common start, but in this lesson all four arrays are plain uniform draws.",
+    ("rng.random((N, V))", "rng.normal(size=(N, V))"),
+    ("rng.random((V, N))", "rng.normal(size=(V, N))"),
+    ("rng.random((N, 1))", "np.zeros((N, 1))"),
+    ("rng.random((V, 1))", "np.zeros((V, 1))"),
+)
 initialize_model.mistake(
     "not-seeded",
     "Two calls with one seed give different values. Pass `random_seed` to the generator that you draw from, "

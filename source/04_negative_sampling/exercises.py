@@ -211,21 +211,22 @@ def _(rng: np.random.Generator) -> Iterator[Case]:
 @subsample.probe
 def _(f: Function, ids: np.ndarray, keep: np.ndarray, rng: Expr) -> dict[str, Any]:
     short, text = np.asarray(f(ids, keep, rng)), np.tile(ids, 500)
-    kept, again, other = (np.asarray(f(text, keep, r)) for r in (rng, rng, Expr("np.random.default_rng(0)")))
+    first, again, other = (f(text[:200], keep, r) for r in (rng, rng, Expr("np.random.default_rng(0)")))
+    kept = np.asarray(f(text, keep, rng))
     rest = iter(text.tolist())
     is_text = short.ndim == kept.ndim == 1 and kept.dtype.kind in "iu" and kept.size > 0
     rates = np.array([np.sum(kept == word) / np.sum(text == word) for word in range(len(keep))])
-    is_mixed = bool(((rates > 0) & (rates < 1))[keep < 1].all())
+    is_mixed = is_text and bool(((rates > 0) & (rates < 1))[keep < 1].all())
     return {
         "it returns word indices from the text, in their order": is_text
         and all(word in rest for word in kept.tolist()),
-        "each occurrence gets its own draw": is_text and is_mixed,
+        "each occurrence gets its own draw": is_mixed,
         # Each word occurs 1,000 times, so the margin is over six standard deviations.
         "in a long text, each word survives at its rate in keep": is_text
         and bool(np.abs(rates - keep).max() < 0.1 and (rates[keep == 1] == 1).all()),
-        "the draws come from rng": is_text
-        and np.array_equal(kept, again)
-        and not (is_mixed and np.array_equal(kept, other)),
+        "the draws come from rng": is_mixed
+        and np.array_equal(first, again)
+        and not np.array_equal(first, other),
     }
 
 
@@ -244,8 +245,8 @@ subsample.mistake(
 subsample.mistake("one-draw-a-word", None, ("rng.random(len(ids))", "rng.random()"))
 subsample.mistake(
     "not-the-words",
-    "The result is not a flat array of integers. If it is a mask of True and False, use it to pick the "
-    "surviving words out of `ids`.",
+    "The result is not a flat array of word indices. If it is a mask of True and False, or positions in the "
+    "text, use it to pick the surviving words out of `ids`.",
     ("ids[rng.random(len(ids)) < keep[ids]]", "rng.random(len(ids)) < keep[ids]"),
 )
 subsample.mistake(
@@ -254,8 +255,8 @@ subsample.mistake(
     ("ids[rng.random(len(ids)) < keep[ids]]", "np.sort(ids[rng.random(len(ids)) < keep[ids]])"),
 )
 subsample.mistake(
-    "positions-for-words",
-    "These are the survivors' positions in the text. Return the entries of `ids` at those positions.",
+    "not-the-words",
+    None,
     ("ids[rng.random(len(ids)) < keep[ids]]", "np.flatnonzero(rng.random(len(ids)) < keep[ids])"),
 )
 subsample.mistake(
@@ -365,9 +366,8 @@ def _(rng: np.random.Generator) -> Iterator[Case]:
 @draw_negatives.probe
 def _(f: Function, noise: np.ndarray, m: int, K: int, rng: Expr) -> dict[str, Any]:
     few = np.asarray(f(noise, m, K, rng))
-    many, again, other = (
-        np.asarray(f(noise, 1200, K, r)) for r in (rng, rng, Expr("np.random.default_rng(0)"))
-    )
+    first, again, other = (f(noise, 20, K, r) for r in (rng, rng, Expr("np.random.default_rng(0)")))
+    many = np.asarray(f(noise, 1200, K, rng))
     is_words = many.dtype.kind in "iu" and bool(np.isin(many, range(len(noise))).all())
     shares = np.array([np.mean(many == word) for word in range(len(noise))])
     table = many if many.ndim == 2 else many.reshape(-1, K)
@@ -378,8 +378,9 @@ def _(f: Function, noise: np.ndarray, m: int, K: int, rng: Expr) -> dict[str, An
         "the entries are integer word indices": is_words,
         "over many examples, each word comes up at its rate in noise": is_words
         and bool(shares.min() > 0 and np.abs(shares - noise).max() < 0.05),
-        "every entry is an independent draw": is_words and bool(np.abs(equal - shares @ shares).max() < 0.07),
-        "the draws come from rng": np.array_equal(many, again) and not np.array_equal(many, other),
+        "every entry is an independent draw": is_words
+        and bool(shares.max() < 1 and np.abs(equal - shares @ shares).max() < 0.07),
+        "the draws come from rng": np.array_equal(first, again) and not np.array_equal(first, other),
     }
 
 
@@ -417,7 +418,12 @@ draw_negatives.mistake(
     "forbid repeats: a common word should often come up twice in a row.",
 )
 def without_replacement(noise, m, K, rng):
-    return np.array([rng.choice(len(noise), K, replace=False, p=noise) for _ in range(m)])
+    return np.argsort(rng.exponential(size=(m, len(noise))) / noise)[:, :K]
+
+
+draw_negatives.mistake(
+    "not-independent", None, ("size=(m, K), p=noise)", "size=(1, K), p=noise).repeat(m, axis=0)")
+)
 
 
 @draw_negatives.right
@@ -426,8 +432,8 @@ def from_the_running_total(noise, m, K, rng):
 
 
 @draw_negatives.right
-def an_example_at_a_time(noise, m, K, rng):
-    return [rng.choice(np.arange(noise.size), K, p=noise).tolist() for _ in range(m)]
+def a_column_at_a_time_as_lists(noise, m, K, rng):
+    return list(zip(*[rng.choice(np.arange(noise.size), m, p=noise).tolist() for _ in range(K)], strict=True))
 
 
 @draw_negatives.right
