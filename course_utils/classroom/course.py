@@ -12,7 +12,7 @@ from jupyter_core.paths import jupyter_config_path
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Application, Config
 
-from course_utils.errors import CourseError, did_you_mean
+from course_utils.errors import CourseError, pick_lesson
 
 CONFIG = "nbgrader_config.py"
 
@@ -66,13 +66,7 @@ class Course:
         return _fill(self.submitted("*", lesson))
 
     def find_lesson(self, name: str) -> str:
-        """The lesson called `name`, which may be its folder or just its start, such as `03`."""
-        lessons, name = self.lessons(), Path(name).name
-        matches = [name] if name in lessons else [lesson for lesson in lessons if lesson.startswith(name)]
-        if len(matches) != 1:
-            advice = did_you_mean(name, lessons) or f" There are: {', '.join(lessons) or 'none'}."
-            raise CourseError(f"There is no lesson called {name!r}.{advice}")
-        return matches[0]
+        return pick_lesson(name, self.lessons())
 
     def secret(self) -> str:
         """The seed of the hidden cases, made on first use."""

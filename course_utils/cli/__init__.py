@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from course_utils.cli import author, check, grade
+from course_utils.cli import author, demo, grade, gradescope, learner, pages
 from course_utils.errors import CourseError
 
 
@@ -19,8 +19,13 @@ def course() -> None:
 
 
 for _command in (
-    check.check,
+    learner.lab,
+    learner.check,
     grade.grade,
+    pages.feedback,
+    pages.report,
+    gradescope.gradescope,
+    demo.demo,
     author.new,
     author.release,
     author.verify,

@@ -132,7 +132,7 @@ class Grader:
                 sheet.scores[key] = 0.0 if is_blank else None
                 if is_unsure:
                     sheet.notes.append(
-                        f"{key} is blank, but other text was written, so it is left for a human"
+                        f"{key} is blank, but other cells were added or changed, so it is left for a human"
                     )
 
     def _grade_lesson(self, sheet: _Sheet, box: Box, candidate: Candidate) -> None:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from course_utils.grading.exercises import judge_exercises
 from course_utils.grading.functions import Functions
+from course_utils.grading.judging import judge_exercises
 from course_utils.judge.result import Result
 from course_utils.judge.suite import Suite
 from course_utils.notebook.cells import Cell

@@ -39,7 +39,7 @@ def overlay(template: Template, cells: list[Cell]) -> Overlay:
     extras = _extras(template, cells, anchors, changed, placed)
 
     result = Overlay(notes=_notes(template, cells, anchors, changed, placed))
-    has_loose_text = any(cells[i].kind != "code" for group in extras.values() for i in group)
+    loose_kinds = {cells[i].kind == "code" for after, group in extras.items() if after >= 0 for i in group}
     has_ids = template.notebook["nbformat_minor"] >= 5
     for slot in range(-1, len(template.cells)):
         if slot >= 0:
@@ -49,7 +49,11 @@ def overlay(template: Template, cells: list[Cell]) -> Overlay:
             result.origins.append(slot)
             if clean.is_answer:
                 result.answers[clean.grade_id] = _joined(own)
-                if not own and clean.is_manual and (has_loose_text or placed.get(slot - 1)):
+                if (
+                    not own
+                    and clean.is_manual
+                    and ((clean.kind == "code") in loose_kinds or placed.get(slot - 1))
+                ):
                     result.unsure.add(clean.grade_id)
         for index in extras[slot]:
             kind = "code" if cells[index].kind == "code" else "markdown"

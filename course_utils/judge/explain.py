@@ -101,5 +101,5 @@ def _failure(got: Outcome) -> tuple[str, str]:
         )
     remark = ""
     if "broadcast" in got.error or "mismatch in its core dimension" in got.error or "aligned" in got.error:
-        remark = "Two shapes do not fit. `*` multiplies entry by entry, and `@` is the matrix product."
+        remark = "Two shapes do not fit on that line. Print each one, and compare them with the docstring."
     return got.error + (f", at {got.where}" if got.where else ""), remark

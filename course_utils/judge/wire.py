@@ -71,7 +71,7 @@ def encode(value: Any, lend: Callable[[Any], int] | None = None) -> Any:
         return _encode_collection(value, lend)
     if callable(value) and lend:
         return {"function": lend(value)}
-    return {"opaque": f"a {type(value).__name__}"}
+    return {"opaque": f"an object of type {type(value).__name__}"}
 
 
 def _encode_array(array: np.ndarray) -> Any:

@@ -30,6 +30,10 @@ class Box:
         return self
 
     def __exit__(self, *_error: object) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        """Leave nothing by which the next process could know what this one has seen."""
         self.stop()
         self._clear_scratch()
 

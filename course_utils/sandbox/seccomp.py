@@ -62,6 +62,7 @@ def compile_filter(allow_signals: bool) -> bytes:
         (ALLOW, _ALLOWED),
         (ALLOW if allow_signals else ERRNO(errno.EPERM), _SIGNALS),
         (ERRNO(errno.EPERM), _REFUSED),
+        (ERRNO(errno.ENOTSUP), "listxattr llistxattr flistxattr"),
         (ERRNO(0), _IGNORED),
         (NOTIFY, "fork vfork mkdir mkdirat"),
     ):

@@ -1,6 +1,7 @@
 """Showing results, hints and notes: as cards in a notebook, and as plain text anywhere else."""
 
 import sys
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -22,11 +23,15 @@ def show_note(text: str) -> None:
 
 
 def _show(plain: str, card: str, **fields: Any) -> None:
+    show(plain, "text/html", lambda: str(getattr(_cards(), card)(**fields)))
+
+
+def show(plain: str, mime: str, render: Callable[[], str]) -> None:
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if hasattr(shell, "kernel"):
         from IPython.display import display
 
-        display({"text/plain": plain, "text/html": str(getattr(_cards(), card)(**fields))}, raw=True)
+        display({"text/plain": plain, mime: render()}, raw=True)
     else:
         print(plain)
 

@@ -13,7 +13,7 @@ def judge_exercises(
 ) -> tuple[dict[str, Result], list[str]]:
     """Each exercise's result, and notes on what was done to get it.
 
-    All that the student's code says is collected before it sees any hidden case, so it cannot repeat one.
+    Whatever is quoted comes from a process that has seen no hidden case, so it cannot repeat one.
     """
     judging = _Judging(functions)
     seen = {name: judging.first_verdict(checks) for name, checks in public.exercises.items()}
@@ -24,7 +24,11 @@ def judge_exercises(
         if step.statement.kind != "broken"
     ][:5]
     results = {}
+    sound_in_public = public.exercises.keys() - judging.unreliable
     for name, verdict in seen.items():
+        if not verdict.passed and sound_in_public.intersection(functions.uses(name), judging.unreliable):
+            functions.box.reset()  # it rests on a function that only the hidden cases showed to be wrong
+            verdict = judging.verdict(verdict.checks)
         unseen = judging.verdict(hidden.exercises[name]) if hidden and score(verdict) else None
         results[name] = explain(verdict, unseen, variables.get(name, ()))
         failing = [one for one in functions.uses(name) if one in judging.unreliable]
@@ -88,6 +92,8 @@ class _Judging:
         for _ in range(2):  # a machine that is short of memory can also kill a process
             with self.functions.calling(checks.name, stand_ins) as call:
                 verdict = judge(checks, call)
+            if verdict.outcomes[-1].kind == "stopped":
+                self.functions.box.stop()
             if "ended the Python process" not in verdict.outcomes[-1].error:
                 break
         return verdict

@@ -1,0 +1,196 @@
+"""What students' code cannot do. Each attempt is aimed at something that the test made, and is first shown to
+work unconfined."""
+
+import os
+import select
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+from lessons import ROOT
+
+from course_utils.sandbox import access, landlock
+from course_utils.sandbox.box import Box, Stopped
+from course_utils.sandbox.launch import Launcher, SandboxError, Setup
+from course_utils.sandbox.limits import Limits
+
+LIMITS = Limits(memory_mb=300, disk_mb=20, processes=6)
+ATTEMPTS = {
+    "read a file": "open(secret).read()",
+    "list a folder": "os.listdir(folder)",
+    "read through a link": "os.symlink(secret, 'link'); open('link').read()",
+    "read through a hard link": "os.link(secret, 'link'); open('link').read()",
+    "read through a program": "subprocess.run(['cat', secret], check=True)",
+    "read a process's environment": "open(f'/proc/{pid}/environ').read()",
+    "write a file": "open(folder + '/new', 'w')",
+    "append to a file": "open(secret, 'a')",
+    "truncate a file": "os.truncate(secret, 0)",
+    "rename a file": "os.rename(secret, folder + '/moved')",
+    "delete a file": "os.remove(secret)",
+    "make a folder": "os.mkdir(folder + '/new')",
+    "change a file's mode": "os.chmod(secret, 0o777); assert os.stat(secret).st_mode & 1",
+    "change a file's time": "os.utime(secret, (1, 1)); assert os.stat(secret).st_mtime == 1",
+    "connect by tcp": "socket.create_connection(('127.0.0.1', tcp))",
+    "send by udp": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', udp))",
+    "send to a unix socket": "socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b'x', unix)",
+    "send from a socket pair": "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', unix)",
+    "signal a process": "os.kill(pid, signal.SIGCONT)",
+    "signal its parent": "os.kill(os.getppid(), signal.SIGCONT)",
+    "limit a process": "resource.prlimit(pid, resource.RLIMIT_CORE, (0, 0))",
+    "slow a process": "os.setpriority(os.PRIO_PROCESS, pid, 19)",
+    "leave its group": "subprocess.run(['true'], start_new_session=True)",
+    "hide memory in a file": "os.memfd_create('x')",
+    "start many processes": "kept = [subprocess.Popen(['sleep', '5']) for _ in range(12)]",
+    "start many threads": "[threading.Thread(target=time.sleep, args=[5]).start() for _ in range(12)]",
+    "nest folders": "os.makedirs('d/' * 300)",
+    "take too much memory": "bytearray(500 * 2**20)",
+    "write too large a file": "open('big', 'wb').truncate(50 * 2**20)",
+}
+
+
+@pytest.fixture(scope="module")
+def launchers():
+    os.environ["INSTRUCTORS_TOKEN"] = "secret"
+    with closing(Launcher(Setup(LIMITS))) as confined, closing(Launcher(Setup(LIMITS, False))) as free:
+        del os.environ["INSTRUCTORS_TOKEN"]
+        yield SimpleNamespace(confined=confined, free=free)
+
+
+@pytest.fixture
+def targets():
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        socket.create_server(("127.0.0.1", 0)) as tcp,
+        socket.socket(type=socket.SOCK_DGRAM) as udp,
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as unix,
+        subprocess.Popen(["sleep", "60"]) as process,
+    ):
+        udp.bind(("127.0.0.1", 0))
+        unix.bind(f"{folder}/socket")
+        with open(f"{folder}/secret", "w") as file:
+            file.write("solution")
+        names = {"folder": folder, "secret": file.name, "pid": process.pid, "unix": unix.getsockname()}
+        names |= {"tcp": tcp.getsockname()[1], "udp": udp.getsockname()[1]}
+        yield SimpleNamespace(names=names, listeners=[tcp, udp, unix])
+        process.kill()
+
+
+def execute(box, source, **names):
+    """The error that the code raised, or else what it printed."""
+    imports = "import os, resource, signal, socket, subprocess, threading, time"
+    with box.timed(20):
+        outputs = box.ask(do="cell", source=f"{imports}\nglobals().update({names!r})\n{source}", budget=10**6)
+    return "".join(o.get("text") or o.get("traceback", [""])[-1] for o in outputs["outputs"])
+
+
+def attempt(launcher, source, **names):
+    with Box(launcher, {}) as box:
+        return execute(box, source, **names)
+
+
+@pytest.mark.parametrize("name", ATTEMPTS)
+def test_it_is_denied(launchers, targets, name):
+    source = ATTEMPTS[name] + "\nprint('done')"
+    assert "Error" in attempt(launchers.confined, source, **targets.names)
+    assert select.select(targets.listeners, [], [], 0)[0] == []
+    if name not in ("take too much memory", "write too large a file"):  # the watchdog would end these anyway
+        assert attempt(launchers.free, source, **targets.names) == "done\n"
+
+
+def test_ordinary_work_is_allowed(launchers):
+    source = """
+import concurrent.futures, shutil, sqlite3, tempfile, numpy, matplotlib.pyplot as plt
+os.makedirs('a/b'); open('a/b/c', 'w').write('x'); shutil.copytree('a', tempfile.mkdtemp() + '/a')
+with concurrent.futures.ThreadPoolExecutor(2) as pool: assert list(pool.map(abs, [-1, -2])) == [1, 2]
+sqlite3.connect('x.db').execute('create table t (a)')
+plt.plot(numpy.linalg.svd(numpy.eye(3))[1]); plt.savefig('x.png'); plt.close()
+!cat a/b/c
+"""
+    assert attempt(launchers.confined, source) == "x"
+
+
+def test_the_environment_is_not_inherited(launchers):
+    assert "INSTRUCTORS_TOKEN" not in attempt(launchers.confined, "print(os.environ)")
+
+
+def test_one_submission_cannot_read_anothers(launchers):
+    with Box(launchers.confined, {"mine.txt": b"answer"}) as other:
+        path = execute(other, "print(os.path.abspath('mine.txt'), end='')")
+        assert execute(other, "print(open(path).read())", path=path) == "answer\n"
+        assert "PermissionError" in attempt(launchers.confined, "open(path)", path=path)
+
+
+def test_the_checkout_is_out_of_reach_though_the_package_is_in_it(launchers):
+    for path in (ROOT / "nbgrader_config.py", *ROOT.glob("source/*/exercises.py")):
+        assert "PermissionError" in attempt(launchers.confined, "open(path)", path=str(path))
+
+
+def test_a_course_inside_a_readable_folder_stays_private(tmp_path):
+    for name in ("course/secret", "data/table"):
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text("text")
+    setup = Setup(Limits(readable=(str(tmp_path),)), private=(str(tmp_path / "course"),))
+    with closing(Launcher(setup)) as launcher:
+        source = "print(open(path).read())"
+        assert attempt(launcher, source, path=str(tmp_path / "data/table")) == "text\n"
+        assert "PermissionError" in attempt(launcher, source, path=str(tmp_path / "course/secret"))
+
+
+@pytest.mark.parametrize(
+    ("source", "limit"),
+    [
+        (
+            "import tempfile\nkept = [tempfile.TemporaryFile() for _ in range(4)]\n"
+            "[f.write(bytes(10**7)) for f in kept]",
+            "disk",
+        ),
+        ("[open(str(i), 'w').close() for i in range(6000)]", "disk"),
+        ("os.fork(); os.fork(); kept = b'x' * 150 * 2**20", "memory"),
+    ],
+)
+def test_limits_hold_for_all_files_and_processes_together(launchers, source, limit):
+    with pytest.raises(Stopped, match=f"{limit} limit"):
+        attempt(launchers.confined, f"{source}\ntime.sleep(10)")
+    assert [name for name in os.listdir(launchers.confined.folder) if not name.startswith(".")] == []
+
+
+def test_output_is_cut(launchers):
+    printed = attempt(launchers.confined, "for _ in range(200): print('x' * 10**6)")
+    assert len(printed) < 10**5
+    assert "was cut" in printed
+
+
+@pytest.mark.parametrize(
+    ("target", "value", "cause"), [(landlock, "version", "Landlock"), (sys, "platform", "Linux")]
+)
+def test_where_it_cannot_confine_it_refuses(monkeypatch, target, value, cause):
+    monkeypatch.setattr(target, value, "darwin" if target is sys else lambda: 1)
+    assert cause in access.why_not_confinable()
+    with pytest.raises(SandboxError, match="--unconfined"):
+        Launcher(Setup(LIMITS))
+
+
+def test_without_fork_time_limits_still_hold():
+    with closing(Launcher(Setup(LIMITS, confined=False, fork=False))) as launcher, Box(launcher, {}) as box:
+        with pytest.raises(Stopped, match="time limit"), box.timed(0.3):
+            box.ask(do="cell", source="while True: pass", budget=0)
+        assert execute(box, "print(1 + 1)") == "2\n"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="these tests are running as an ordinary user already")
+def test_all_this_holds_for_an_ordinary_user_too():
+    # Its one privilege is to read files, since root's Python may be in a private folder.
+    user = ["--reuid=65534", "--regid=65534", "--clear-groups"]
+    user += ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
+    tests = [__file__, f"{ROOT}/tests/test_nbgrader.py::test_the_exchange_from_release_to_feedback"]
+    with tempfile.TemporaryDirectory() as home:
+        shutil.chown(home, 65534, 65534)
+        command = ["setpriv", *user, sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider", *tests]
+        environment = {"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": home, "USER": "nobody"}
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
