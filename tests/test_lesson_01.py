@@ -58,14 +58,8 @@ def test_the_solutions_on_random_data(ours, seed):
 def test_the_notebook_runs_cleanly_and_draws_every_figure(run):
     assert run.stderr == ""
     assert "waiting for" not in run.text
-    assert len(run.figures) == 7
+    assert len(run.figures) == 8
     assert run.values["by_calculus"] == pytest.approx(run.values["by_nudging"])
-
-
-def test_the_slider_draws_at_once(run):
-    widgets = run.notebook.metadata.widgets["application/vnd.jupyter.widget-state+json"]["state"].values()
-    shown = [output for widget in widgets for output in widget["state"].get("outputs", [])]
-    assert ["image/png" in output.get("data", {}) for output in shown] == [True]
 
 
 def test_raw_data_diverges_or_crawls(run):

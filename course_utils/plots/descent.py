@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import ipywidgets
 import numpy as np
+from IPython.display import display
+from IPython.utils.capture import capture_output
+from ipywidgets import FloatSlider
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
@@ -46,11 +48,27 @@ def draw_curves(axes: Axes, curves: Mapping[str, ArrayLike], first_step: int = 0
 
 
 def with_sliders(draw: Callable[..., None], **ranges: tuple[float, float, float, float]) -> None:
-    """Show `draw`, with a slider for each named argument, given as (first value, lowest, highest, step)."""
-    sliders = {
-        name: ipywidgets.FloatSlider(
-            value, min=low, max=high, step=step, readout_format=".3f", continuous_update=False
+    """Show the figure of `draw`, with a slider for each named argument: (first value, low, high, step)."""
+    sliders = [
+        FloatSlider(
+            value,
+            min=low,
+            max=high,
+            step=step,
+            description=name,
+            readout_format=".3f",
+            continuous_update=False,
         )
         for name, (value, low, high, step) in ranges.items()
-    }
-    ipywidgets.interact(draw, **sliders)
+    ]
+
+    def picture() -> Any:
+        with capture_output() as captured:
+            draw(**{slider.description: slider.value for slider in sliders})
+        return captured.outputs[-1]
+
+    # An ordinary output is saved with the notebook, and unlike an Output widget it never stalls nbclient.
+    display(*sliders)
+    shown = display(picture(), display_id=True)
+    for slider in sliders:
+        slider.observe(lambda _: shown.update(picture()), "value")

@@ -48,6 +48,9 @@ def plot_descent(
     _, (surface, curve) = figure(1, 2, size=(10, 4.2))
     draw_map(surface, lambda theta: loss(data, theta), (best[0] - 3, best[0] + 3), (-2.5, 2.5), best)
     draw_paths(surface, {label: np.array(path)})
+    for number, point in enumerate(path[1:4], start=1):  # a zigzag doubles back along one line
+        if np.linalg.norm(point - path[number - 1]) > 0.25:
+            surface.annotate(str(number), tuple(point), xytext=(-9, -11), textcoords="offset points")
     surface.set(xlabel="slope m", ylabel="intercept b")
     surface.legend(loc="upper right")
     draw_curves(curve, {label: [loss(data, theta) for theta in path]})

@@ -1,5 +1,8 @@
 """How lesson 01's exercises are checked: cases, hints, known mistakes and other right answers."""
 
+# Some wrong answers return from inside a loop, on purpose.
+# ruff: noqa: RET503
+
 from collections.abc import Iterator
 
 import numpy as np
@@ -174,7 +177,7 @@ FIRST_EXAMPLE_ONLY = "Only the first example counts. Is your return inside the l
 
 
 @loss_function.wrong("return-inside-loop", FIRST_EXAMPLE_ONLY)
-def loss_returned_early(data, theta):  # noqa: RET503
+def loss_returned_early(data, theta):
     total = 0
     for x, y in data:
         total += (theta[0] * x + theta[1] - y) ** 2
@@ -272,7 +275,7 @@ compute_gradients.mistake("no-return", None, ("return np.array", "np.array"))
 
 
 @compute_gradients.wrong("return-inside-loop", FIRST_EXAMPLE_ONLY)
-def gradients_returned_early(data, theta):  # noqa: RET503
+def gradients_returned_early(data, theta):
     gradient = np.zeros(2)
     for x, y in data:
         gradient += 2 / len(data) * (theta[0] * x + theta[1] - y) * np.array([x, 1])
@@ -412,7 +415,7 @@ def nudges_left_in(f, theta, h=1e-5):
     "return-inside-loop",
     "Only the first entry is filled in. Is your return inside the loop? Look at its indentation.",
 )
-def nudged_once(f, theta, h=1e-5):  # noqa: RET503
+def nudged_once(f, theta, h=1e-5):
     gradient = np.zeros(len(theta))
     for j, unit in enumerate(np.eye(len(theta))):
         gradient[j] = (f(theta + h * unit) - f(theta - h * unit)) / (2 * h)
