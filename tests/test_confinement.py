@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -123,6 +124,15 @@ def test_one_submission_cannot_read_anothers(launchers):
         path = execute(other, "print(os.path.abspath('mine.txt'), end='')")
         assert execute(other, "print(open(path).read())", path=path) == "answer\n"
         assert "PermissionError" in attempt(launchers.confined, "open(path)", path=path)
+
+
+def test_it_inherits_no_open_file_or_memory_that_another_process_shares():
+    setup = Setup(Limits(), imports=("import matplotlib.pyplot", "from course_utils import *"))
+    with closing(Launcher(setup)) as launcher, Box(launcher, {}) as box:
+        process = Path("/proc", execute(box, "print(os.getpid(), end='')"))
+        opened = [os.readlink(path).partition(":")[0] for path in (process / "fd").iterdir()]
+        assert [name for name in opened if name != os.devnull] == ["socket"]
+        assert " rw-s " not in (process / "maps").read_text()
 
 
 def test_the_checkout_is_out_of_reach_though_the_package_is_in_it(launchers):

@@ -140,6 +140,15 @@ def test_an_alias_that_prints_passes_quietly(notebook):
     assert notebook("check(softmax)").splitlines()[0] == "softmax: 4 of 4 points"
 
 
+def test_an_argument_that_is_put_back_is_unchanged(notebook):
+    notebook(*lesson(CBOW).program, "right = compute_cost")
+    source = (
+        "def compute_cost(y, yhat, m):\n    yhat += 0.1\n    yhat -= %s\n    return right(y, yhat + %s, m)"
+    )
+    assert "3 of 3" in notebook(source % (0.1, 0), "check(compute_cost)")
+    assert "changes-argument" in notebook(source % (0.2, 0.1), "check(compute_cost)")
+
+
 def test_an_endless_loop_is_interrupted(notebook, monkeypatch):
     monkeypatch.setattr(local, "SECONDS", 0.2)
     assert "time limit" in notebook(

@@ -14,9 +14,11 @@ from typing import Any
 
 import numpy as np
 
+from course_utils.judge.compare import difference
 from course_utils.judge.wire import Expr, decode, encode
 
 Plain = dict[str, Any]
+_ROUNDING = 1e-13  # an argument that is nudged and then put back has not been changed
 _CONSTANT = re.compile(r"_*([A-Z][A-Z_]+|eps\w*|tiny)")
 
 
@@ -47,7 +49,9 @@ def invoke(
         changed = [
             [key, after]
             for key, plain in sent.items()
-            if _is_mutable(plain) and (after := encode(values[key])) != plain
+            if _is_mutable(plain)
+            and (after := encode(values[key])) != plain
+            and difference(decode(after), decode(plain), _ROUNDING, _ROUNDING)
         ]
     except (Exception, SystemExit) as error:
         return describe_error(error, namespace)

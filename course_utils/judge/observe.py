@@ -51,7 +51,8 @@ def _read(reply: Plain) -> tuple[Outcome, dict[Any, Any]]:
         changes = {key: decode(after) for key, after in reply["changed"]}
     except Exception:
         return Outcome("stopped", error="it sent the grader something that is not a result"), {}
-    changed = tuple(key if type(key) is int else -1 for key in changes)
+    data = [key for key, after in changes.items() if not isinstance(after, np.random.Generator)]
+    changed = tuple(key if type(key) is int else -1 for key in data)
     return Outcome("returned", value, changed=changed, silent=value is None), changes
 
 

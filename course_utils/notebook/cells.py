@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from course_utils.errors import CourseError
@@ -26,36 +27,36 @@ class Cell:
     metadata: dict[str, Any] = field(default_factory=dict)
     attachments: dict[str, Any] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def nbgrader(self) -> dict[str, Any]:
         return _of_type(self.metadata.get("nbgrader"), dict)
 
-    @property
+    @cached_property
     def grade_id(self) -> str:
         return _of_type(self.nbgrader.get("grade_id"), str)
 
-    @property
+    @cached_property
     def is_demo(self) -> bool:
         return "demo" in _of_type(self.metadata.get("tags"), list)
 
-    @property
+    @cached_property
     def is_answer(self) -> bool:
         return bool(self.nbgrader.get("solution"))
 
-    @property
+    @cached_property
     def is_test(self) -> bool:
         return bool(self.nbgrader.get("grade")) and not self.is_answer and self.kind == "code"
 
-    @property
+    @cached_property
     def is_manual(self) -> bool:
         return bool(self.nbgrader.get("task")) or (bool(self.nbgrader.get("grade")) and not self.is_test)
 
-    @property
+    @cached_property
     def is_managed(self) -> bool:
         """Whether nbgrader keeps the instructor's copy of it."""
         return any(self.nbgrader.get(flag) for flag in ("grade", "locked", "solution", "task"))
 
-    @property
+    @cached_property
     def points(self) -> float:
         return float(self.nbgrader.get("points", 0))
 

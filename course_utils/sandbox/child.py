@@ -8,6 +8,7 @@ import os
 import random
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
 from functools import cache
 from types import CodeType
@@ -15,11 +16,13 @@ from typing import Any, NoReturn
 
 import numpy as np
 from IPython.display import display
+from tqdm import tqdm
 
 from course_utils.judge.invoke import Plain, describe_error, invoke, variables_read
 from course_utils.judge.wire import decode, encode, overwrite
 from course_utils.sandbox.channel import Channel
 from course_utils.sandbox.shell import Shell
+from course_utils.toolkit.progress import progress_bar
 
 
 class Child:
@@ -117,6 +120,8 @@ def prepare(shell: Shell, imports: list[str]) -> None:
             exec(statement, {})
         except Exception:  # it will fail again, and be reported, where the notebook has it
             continue
+    tqdm.set_lock(threading.RLock())  # its own lock would be one that all submissions share
+    progress_bar([]).close()
     vars(builtins).update(input=_no_input, get_ipython=shell.get_ipython, display=display)
     np.random.seed(0)  # the same work always gets the same grade
 
