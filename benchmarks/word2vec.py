@@ -124,7 +124,7 @@ def main() -> None:
     for name, tokens in (("Plays", plays), ("Mixed", mixed_corpus(plays))):
         for workers in (1, 2):
             print(compare(name, tokens, workers, seeds), flush=True)
-    print("\nMixed is the plays, gensim's samples of Wikipedia and news, and (about half of it) the")
+    print("\nMixed is the plays, gensim's samples of Wikipedia and news, and (about 60% of it) the")
     print(f"docstrings of {', '.join(DOCUMENTED)}, with their code examples and repeated passages.\n")
     print(start_up(plays))
 

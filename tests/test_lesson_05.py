@@ -56,7 +56,7 @@ def test_related_words_and_opposites_are_near(run):
     near = {word: set(found) for word, found in run.values["neighbours"].items()}
     assert near["sword"] & {"blade", "weapon", "sheathe", "dagger"}
     assert near["mother"] & {"father", "daughter", "wife", "child"}
-    assert near["sea"] & {"seas", "ocean", "waves", "shore", "ship", "billows"}
+    assert near["sea"] & {"seas", "ocean", "waves", "shore", "ship", "billow"}
 
 
 def test_analogies_beat_the_baseline_but_mostly_fail(run):

@@ -82,7 +82,8 @@ def test_plays_hold_only_speech(plays):
         ("\ufeff'Quoted'\r\no'er--snake_case", "quoted o'er snake case"),
         ("Cafe\u0301 CAFÉ Ёлка λόγος ❤️", "café café ёлка λόγος"),
         ("हिन्दी भाषा, தமிழ்", "हिन्दी भाषा தமிழ்"),
-        (" 12 ... ", ""),
+        (" 12 ... 👨\u200d🎨", ""),
+        ("soft\xadware می\u200cروم", "software می\u200cروم"),
     ],
 )
 def test_tokenize(text, words):

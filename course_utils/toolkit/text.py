@@ -10,6 +10,7 @@ from course_utils.errors import CourseError
 
 # nltk puts a time limit on each search, so a long text goes to it in pieces that end between words.
 _PIECE = re.compile(r".{1,100000}\S*", re.DOTALL)
+_JOINERS = "\u200c\u200d"
 
 
 @lru_cache(maxsize=16)
@@ -30,10 +31,11 @@ def tokenize(text: str) -> list[str]:
     """
     if not isinstance(text, str):
         raise CourseError(f"tokenize takes one string, not a {type(text).__name__}.")
-    text = unicodedata.normalize("NFC", text.lower()).replace("’", "'").replace("‘", "'")
+    text = unicodedata.normalize("NFC", text.lower()).replace("’", "'").replace("‘", "'").replace("\xad", "")
     # Scripts such as Devanagari write vowels as combining marks, which Python does not count as letters.
-    rare = "" if text.isascii() else set(text)
-    tokenizer = _tokenizer("".join(sorted(c for c in rare if unicodedata.category(c).startswith("M"))))
+    characters = "" if text.isascii() else set(text)
+    marks = sorted(c for c in characters if unicodedata.category(c).startswith("M") or c in _JOINERS)
+    tokenizer = _tokenizer("".join(marks))
     return [word for piece in _PIECE.findall(text) for word in tokenizer.tokenize(piece)]
 
 

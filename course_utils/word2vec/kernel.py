@@ -55,7 +55,7 @@ def compile_kernel(width: int) -> Callable[..., None]:
                 state = _advance(state)
                 targets[k] = noise[_below(len(noise), state)]
             state = _advance(state)
-            reach = 1 + np.int64(_below(window, state))
+            reach = 1 + np.int64(_below(window, state)).item()
             first, last = max(centre - reach, 0), min(centre + reach, n - 1)
             if first == last:
                 continue

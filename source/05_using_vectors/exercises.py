@@ -152,6 +152,7 @@ def _(rng: np.random.Generator) -> Iterator[Case]:
         order = np.argsort(-unit(vectors) @ query)
         exclude = [words[order[rank]] for rank in ranks]
         yield Case(query, words, vectors, k, exclude, note=f"V={V}, N={N}, {len(exclude)} words excluded")
+    yield Case((unit(query) / 2).round(6), words, vectors, 7, [], note="a short query")
     yield Case(vectors[4].copy(), words, vectors, 1, [], note="a word's own vector, with nothing excluded")
 
 
@@ -273,8 +274,10 @@ def clear_analogy(rng: np.random.Generator, rival: int, N: int) -> Case:
         else:
             slips = [raw_b - raw_a + raw_c, a - b + c, b + a + c, b - a - c, b - a, b + c, c - a, c]
             scores = [query @ units.T for query in slips] + [(b - a + c) @ vectors.T]
-            for score in scores:
-                fits &= (score - 99 * banned).argmax(axis=1) != allowed.argmax(axis=1)
+            scores.append((np.floor(b) - np.floor(a) + np.floor(c)) @ units.T)
+            answers = np.argmax(np.array(scores) - 999 * banned, axis=2)
+            fits &= (answers != allowed.argmax(axis=1)).all(axis=0)
+            fits &= answers[0] != answers[len(slips)]  # so that the two slips with lengths can be told apart
         if fits.any():
             words = draw_words(rng, V)
             return Case(
