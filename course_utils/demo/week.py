@@ -1,0 +1,108 @@
+"""An instructor's week, command by command."""
+
+import random
+import shlex
+from collections.abc import Callable
+from contextlib import chdir
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+from nbgrader import api
+from sqlalchemy import select
+
+from course_utils.authoring.lesson import Lesson, load_lesson
+from course_utils.classroom.course import Course
+from course_utils.classroom.gradebook import open_gradebook
+from course_utils.classroom.grades import load_grades
+from course_utils.demo import audit, canvas
+from course_utils.demo.folder import make_demo_course
+from course_utils.sandbox.access import why_not_confinable
+
+_SHEET = "canvas-gradebook.csv"
+_COMMENTS = {  # by share of the points
+    1.0: "Clear and complete.",
+    0.75: "Nearly there. Say *why* the last step holds.",
+    0.5: r"A good start. Write out $\frac{\partial L}{\partial b}$, and argue from that.",
+}
+
+
+@dataclass(frozen=True)
+class _Week:
+    course: Course
+    size: int
+    unconfined: bool
+    run: Callable[[list[str]], None]
+
+    def command(self, *arguments: str) -> None:
+        click.secho(f"\n$ course {shlex.join(arguments)}", bold=True)
+        self.run(list(arguments))
+
+    def teach(self, lesson: Lesson) -> list[str]:
+        """Returns whatever differs from what was put in."""
+        name, short = lesson.name, lesson.name[:2]
+        download, upload = f"submissions-{short}.zip", f"upload-{short}.csv"
+        samples = canvas.demo_class(lesson, self.size)
+        canvas.write_download(Path(download), self.course.release(name) / f"{name}.ipynb", samples)
+        self.command("deadline", short, "--due", "2026-10-09 23:59", "--timezone", "America/New_York")
+        self.command("grade", short, download, *["--unconfined"] * self.unconfined)
+        marks = _mark(self.course, name)
+        click.secho(f"\n# Here you would mark in the formgrader. {len(marks)} got sample marks.", bold=True)
+        self.command("export", short, "--format", "canvas", "--roster", _SHEET, "-o", upload)
+        self.command("feedback", short)
+        self.command("report", short)
+        return list(
+            audit.mismatches(
+                audit.expected_facts(lesson, self.course.secret(), samples, marks),
+                audit.found_facts(name, load_grades(self.course, name), Path(upload)),
+            )
+        )
+
+
+def run_demo(
+    course: Course, folder: Path, size: int, unconfined: bool, run: Callable[[list[str]], None]
+) -> bool:
+    """Whether every grade is as expected. `run` runs the `course` command with some arguments."""
+    demo = make_demo_course(course, folder, canvas.LESSONS)
+    reason = "you asked for that" if unconfined else why_not_confinable()
+    week = _Week(demo, size, bool(reason), run)
+    with chdir(demo.root):
+        lessons = [load_lesson(demo.source(name)) for name in canvas.LESSONS]
+        points = {one.name: sum(cell.points for cell in one.cells) for one in lessons}
+        canvas.write_sheet(Path(_SHEET), size, points)
+        click.echo(f"A made-up class of {size} hands in {len(lessons)} lessons through Canvas.")
+        click.secho(f"\n$ cd {shlex.quote(str(demo.root))}", bold=True)
+        faults = [f"{lesson.name}: {fault}" for lesson in lessons for fault in week.teach(lesson)]
+    click.secho("\nOpen these in a browser:", bold=True)
+    for name in canvas.LESSONS:
+        click.echo(f"  the class    {(demo.root / 'reports' / f'{name}.html').as_uri()}")
+        click.echo(
+            f"  one student  {(demo.feedback(demo.students(name)[2], name) / f'{name}.html').as_uri()}"
+        )
+    if reason:
+        click.echo(f"\nThe sample answers, which are the lessons' own code, ran unconfined: {reason}.")
+    agreed = f"All {size * len(lessons)} submissions have the expected scores and named mistakes."
+    click.echo("\n" + "\n".join([f"MISMATCH {fault}" for fault in faults] or [agreed]))
+    return not faults
+
+
+def _mark(course: Course, lesson: str) -> dict[str, dict[str, float]]:
+    """Mark as the formgrader does, but for the last two students. Returns the marks by Canvas id and cell."""
+    rng = random.Random(lesson)
+    waiting = [grade for grade in load_grades(course, lesson) if grade.pending][:-2]
+    shares = {(g.student, cell): rng.choice(list(_COMMENTS)) for g in waiting for cell in g.pending}
+    marks = {
+        g.student: {cell: shares[g.student, cell] * g.cells[cell].max_score for cell in g.pending}
+        for g in waiting
+    }
+    with open_gradebook(course) as gradebook:
+        for table in (api.Grade, api.Comment):
+            rows = select(table, api.SubmittedAssignment.student_id, table.name).select_from(table)
+            rows = rows.join(api.SubmittedNotebook).join(api.SubmittedAssignment).join(api.Assignment)
+            for row, student, cell in gradebook.db.execute(rows.where(api.Assignment.name == lesson)).all():
+                if (student, cell) in shares and table is api.Grade:
+                    row.manual_score, row.needs_manual_grade = marks[student][cell], False
+                elif (student, cell) in shares:
+                    row.manual_comment = _COMMENTS[shares[student, cell]]
+        gradebook.db.commit()
+    return {grade.identity.id: marks[grade.student] for grade in waiting}
