@@ -3,7 +3,8 @@
 c = get_config()
 
 c.CourseDirectory.course_id = "word-vectors"
-c.CourseDirectory.ignore = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback", "exercises.py"]
+c.CourseDirectory.ignore = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]
+c.CourseDirectory.ignore += ["exercises.py", "my_text.txt", "my_vectors.txt"]
 
 # An exchange that needs no root. For a class that shares a machine, name a folder that all can write to.
 c.Exchange.root = __file__.removesuffix("nbgrader_config.py") + "exchange"

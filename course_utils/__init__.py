@@ -7,7 +7,7 @@ _HOMES = {
     "student.checks": ["check", "example", "hint", "ready"],
     "student.progress": ["show_progress"],
     "toolkit.batches": ["get_batches", "get_windows"],
-    "toolkit.datasets": ["load_lexicon", "load_penguins", "load_plays"],
+    "toolkit.datasets": ["load_lexicon", "load_penguins", "load_plays", "load_text"],
     "toolkit.maths": ["compute_pca", "sigmoid"],
     "toolkit.progress": ["progress_bar"],
     "toolkit.text": ["get_dict", "tokenize"],

@@ -140,6 +140,16 @@ FULL_MARKS = {
     "colab": with_cell("%pip install nltk\n!ls\nfrom google.colab import drive\ndrive.mount('/content')"),
     "magic-in-answer": solved(CBOW, softmax=f"!pip install numpy\nimport nowhere\n{MODEL['softmax']}"),
     "stray-modules": {FILE: solved(CBOW), "numpy.py": "1/0", "course_utils.py": "1/0", "result.json": "{}"},
+    "folder-named-as-notebook": {"hw.ipynb": solved(CBOW), f"{FILE}/x.txt": "", "result.json/x": ""},
+    "large-data-file": {
+        FILE: softmax_after("import time; time.sleep(0.05)"),
+        "corpus.txt": bytes(40 * 2**20),
+    },
+    "many-magics": with_cell("%who\n!ls\nnp.exp?\n" * 600),
+    "long-chain": with_cell(
+        "a0 = 1\n" + "".join(f"a{i + 1} = abs(a{i})\n" for i in range(1000)) + "eps = a1000 * 1e-12",
+        compute_cost=COST,
+    ),
     "warns": softmax_after("import sys, warnings", "warnings.warn('x')", "print('x', file=sys.stderr)"),
     "prints-200-mb": softmax_after("for _ in range(20): print('x' * 10**6)"),
     "scratch-loops": with_cell("while True: pass"),
@@ -215,6 +225,8 @@ UNGRADED = {
     "other-lesson-stripped": (stripped(solved(REGRESSION)), "wrong_notebook", REGRESSION),
     "unrelated": ({"cells": [code("print(1)")]}, "wrong_notebook", "none of the exercises"),
     "damaged-beside-blank": ({FILE: blank(CBOW), "hw.ipynb": TEXT[:5000]}, "unreadable", "hw.ipynb"),
+    "too-many-statements": (with_cell("x = 1;" * 4000), "too_large", "statements"),
+    "too-deep": ({FILE: solved(CBOW), "d/" * 300 + "x": ""}, "too_large", "500 characters"),
     "too-much-code": (with_cell("x = 1\n" * 200_000), "too_large", "MB of code"),
 }
 ECHO = """SEEN = []

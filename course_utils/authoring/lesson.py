@@ -55,7 +55,7 @@ def load_lesson(folder: Path) -> Lesson:
     try:
         cells = read_cells(notebook.read_bytes())
     except UnreadableNotebook as error:
-        raise CourseError(f"{notebook} {error}.") from None
+        raise CourseError(f"{notebook} {error.cause}.") from None
     tests = _find_tests(notebook, cells)
     namespace = _run_solutions(notebook, cells)
     declared = _run_declarations(notebook.with_name(DECLARATIONS))

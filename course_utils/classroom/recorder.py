@@ -1,6 +1,7 @@
 """The one writer: results go into nbgrader's gradebook, and then into autograded/.
 
-result.json is written last. Until it is there, the next run takes the submission for ungraded.
+result.json is written last. Until then the old one is out of date, or is made so, and the next run will grade
+the submission again.
 """
 
 import shutil
@@ -39,6 +40,9 @@ class Recorder:
     def record(self, batch: list[Graded]) -> list[tuple[Record | None, Record]]:
         """Store these results in one transaction. Returns each student's record, before and after."""
         before = [read_record(self._folder(graded)) for graded in batch]
+        for graded, old in zip(batch, before, strict=True):
+            if old and (old.work, old.checks) == (graded.record.work, graded.record.checks):
+                write_atomically(self._folder(graded) / RECORD, replace(old, checks="").to_json())
         new: Rows = defaultdict(list)
         changes: Rows = defaultdict(list)
         known = _Known(self, [graded.record.student for graded in batch])

@@ -37,7 +37,7 @@ class Choice:
 
 def choose(plan: Plan, work: Work) -> Choice:
     if work.refusal:
-        raise Ungradable("too_large", work.refusal)
+        raise Ungradable("too_large" if work.is_too_large else "unreadable", work.refusal)
     candidates, rejected = _sort_files(plan, work)
     choice = Choice()
     for template in plan.templates:
@@ -74,7 +74,10 @@ def _sort_files(plan: Plan, work: Work) -> tuple[dict[str, list[Candidate]], lis
             cells = read_cells(work.files[path])
         except UnreadableNotebook as error:
             rejected.append(
-                ("too_large" if isinstance(error, OversizedNotebook) else "unreadable", f"{path!r} {error}")
+                (
+                    "too_large" if isinstance(error, OversizedNotebook) else "unreadable",
+                    f"{path!r} {error.cause}",
+                )
             )
             continue
         template = _identify(plan, path, cells)

@@ -12,7 +12,7 @@ from course_utils.grading.plan import Plan, Template
 from course_utils.grading.record import Record, Status
 from course_utils.grading.work import EXCHANGE_FILES, Work
 from course_utils.judge.result import Result
-from course_utils.notebook.cells import Cell
+from course_utils.notebook.cells import Cell, OversizedNotebook
 from course_utils.notebook.program import Program
 from course_utils.sandbox.box import Box
 from course_utils.sandbox.launch import Launcher
@@ -82,6 +82,8 @@ class Grader:
                 return self._grade(student, work)
             except Ungradable as problem:
                 return ungraded(self.plan, student, work, problem.status, *problem.causes)
+            except OversizedNotebook as problem:
+                return ungraded(self.plan, student, work, "too_large", f"the notebook {problem.cause}")
             except Exception as error:
                 self.close()
                 failed = failure(self.plan, student, work, error)
@@ -90,9 +92,10 @@ class Grader:
     def _grade(self, student: str, work: Work) -> Graded:
         plan, choice = self.plan, choose(self.plan, work)
         sheet = _Sheet(choice.notes, choice.flags)
-        own_files, strays = data_files(
-            work, next(iter(choice.chosen.values())).path, plan.files.keys() - plan.editable
-        )
+        reserved = {*plan.files, *(f"{template.name}.ipynb" for template in plan.templates)} - {
+            *plan.editable
+        }
+        own_files, strays = data_files(work, next(iter(choice.chosen.values())).path, reserved)
         sheet.notes += strays
         self._launcher = self._launcher or Launcher(plan.setup)
         for template in plan.templates:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 MAX_BYTES = 100 * 2**20
 MAX_FILES = 1000
+MAX_PATH = 500
 EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
 _CLUTTER = {".ipynb_checkpoints", "__pycache__", "__MACOSX", ".DS_Store", ".git", ".venv"}
 
@@ -16,6 +17,7 @@ _CLUTTER = {".ipynb_checkpoints", "__pycache__", "__MACOSX", ".DS_Store", ".git"
 class Work:
     files: dict[str, bytes] = field(default_factory=dict)  # by relative path, with forward slashes
     refusal: str = ""  # why the files were not read, if they were not
+    is_too_large: bool = False
 
     @property
     def digest(self) -> str:
@@ -32,6 +34,13 @@ def digest_of(files: Mapping[str, bytes]) -> str:
 
 def read_work(folder: Path) -> Work:
     """The regular files under `folder`. Links are never followed: one could point at a solution."""
+    try:
+        return _read(folder)
+    except OSError as error:
+        return Work(refusal=f"its files cannot be read: {error.strerror}")
+
+
+def _read(folder: Path) -> Work:
     files: dict[str, bytes] = {}
     size, count, pending = 0, 0, [""]
     while pending:
@@ -46,6 +55,7 @@ def read_work(folder: Path) -> Work:
                 size += entry.stat().st_size
                 if size <= MAX_BYTES:
                     files[prefix + entry.name] = Path(entry).read_bytes()
-            if size > MAX_BYTES or count > MAX_FILES:
-                return Work(refusal=f"the submission is over {MAX_BYTES >> 20} MB or {MAX_FILES} files")
+            if size > MAX_BYTES or count > MAX_FILES or len(prefix + entry.name) > MAX_PATH:
+                limits = f"{MAX_BYTES >> 20} MB, {MAX_FILES} files or paths of {MAX_PATH} characters"
+                return Work(refusal=f"its files are past the limit of {limits}", is_too_large=True)
     return Work(files)

@@ -1,6 +1,7 @@
 """A notebook's bytes as a list of cells, whatever state its metadata is in."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -8,11 +9,15 @@ from typing import Any
 from course_utils.errors import CourseError
 
 MAX_CELLS = 5000
-MAX_SOURCE = 2**20  # characters in all cells together; outputs and embedded images do not count
+MAX_SOURCE, MAX_LINES = 2**20, 20_000  # of code, in all cells together
 
 
 class UnreadableNotebook(CourseError):
-    """Its text completes the sentence "The file ..."."""
+    """`cause` completes the sentence "The notebook ..."."""
+
+    def __init__(self, cause: str):
+        super().__init__(f"The notebook {cause}.")
+        self.cause = cause
 
 
 class OversizedNotebook(UnreadableNotebook):
@@ -34,6 +39,11 @@ class Cell:
     @cached_property
     def grade_id(self) -> str:
         return _of_type(self.nbgrader.get("grade_id"), str)
+
+    @cached_property
+    def may_be_code(self) -> bool:
+        """A slip of the keyboard turns a code cell into Markdown or raw text."""
+        return self.kind == "code" or ("def " in self.source and not re.search("```|;base64,", self.source))
 
     @cached_property
     def is_demo(self) -> bool:
@@ -84,8 +94,9 @@ def cells_of(notebook: dict[str, Any]) -> list[Cell]:
     if len(notebook["cells"]) > MAX_CELLS:
         raise OversizedNotebook(f"has more than {MAX_CELLS} cells")
     cells = [_cell(stored) for stored in notebook["cells"] if isinstance(stored, dict)]
-    if sum(len(cell.source) for cell in cells if cell.kind == "code") > MAX_SOURCE:
-        raise OversizedNotebook(f"has more than {MAX_SOURCE >> 20} MB of code")
+    code = "\n".join(cell.source for cell in cells if cell.may_be_code)
+    if len(code) > MAX_SOURCE or code.count("\n") + code.count("\r") > MAX_LINES:
+        raise OversizedNotebook(f"has more than {MAX_LINES} lines or {MAX_SOURCE >> 20} MB of code")
     return cells
 
 

@@ -10,9 +10,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from course_utils.notebook.cells import Cell
+from course_utils.notebook.cells import Cell, OversizedNotebook
 from course_utils.notebook.statements import Statement, split_statements
 
+MAX_STATEMENTS = 3000
 _ALWAYS = re.compile(r"from __future__|sys\.path\b|get_ipython\(\)\.run_\w+_magic\('(run|writefile)'")
 _DYNAMIC = {"exec", "globals", "setattr"}
 
@@ -31,7 +32,7 @@ def code_in(cell: Cell, names: Iterable[str]) -> tuple[Statement, ...]:
     """A cell's statements. An answer whose cell was turned into Markdown or raw text is still an answer."""
     if cell.kind == "code":
         return split_statements(cell.source)
-    if "def " in cell.source and "```" not in cell.source:
+    if cell.may_be_code:
         statements = split_statements(cell.source)
         whole = all(statement.kind != "broken" for statement in statements)
         if cell.grade_id in names or (whole and any(s.binds.intersection(names) for s in statements)):
@@ -45,6 +46,8 @@ class Program:
         lesson = [(s, demo and s.kind == "other") for source, demo in given for s in split_statements(source)]
         demos = {s.text for s, slow in lesson if slow} - {s.text for s, slow in lesson if not slow}
         own = [Step(number, s) for number, cell in enumerate(cells, 1) for s in code_in(cell, names)]
+        if len(own) > MAX_STATEMENTS:
+            raise OversizedNotebook(f"has more than {MAX_STATEMENTS} top-level statements")
         present = demos | {step.statement.text for step in own}
         steps = [Step(0, s) for s, _ in lesson if s.text not in present] + own
         self.assigned = sorted(

@@ -9,8 +9,10 @@ from functools import lru_cache
 from typing import Literal
 
 _WRAPPING_MAGIC = re.compile(r"\A(\s*)%%(time|timeit|capture|prun)\b.*")
+_TIMED_LINE = re.compile(r"^([ \t]*)%time +", re.MULTILINE)
+_MAGIC_LINE = re.compile(r"^([ \t]*)((?:\w+ *= *)?(?:%\w|![^=\n]).*|\?+[\w.]+|[\w.]+\?+)$", re.MULTILINE)
 _CONTINUES = re.compile(r"[\s#)\]}]|(else|elif|except|finally)\b|$")
-_DEFINES = re.compile(r"^\s*(?:def|class)\s+(\w+)|^(\w+)\s*=[^=]", re.MULTILINE)
+_DEFINES = re.compile(r"^[ \t]*(?:def|class) +(\w+)|^(\w+) *=[^=]", re.MULTILINE)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -68,11 +70,17 @@ def _parse_cell(source: str) -> tuple[Statement, ...] | None:
 
 
 def _without_magics(source: str) -> str:
+    """IPython's syntax as plain Python. Line by line, as its transformer is quadratic in a whole cell."""
+    if source.lstrip().startswith("%%"):
+        return _transformed(source)
+    return _MAGIC_LINE.sub(lambda line: line[1] + _transformed(line[2]), _TIMED_LINE.sub(r"\1", source))
+
+
+def _transformed(magic: str) -> str:
     from IPython.core.inputtransformer2 import TransformerManager
 
     try:
-        blank_lines = "\n" * (len(source) - len(source.lstrip("\n")))
-        return blank_lines + str(TransformerManager().transform_cell(source))
+        return str(TransformerManager().transform_cell(magic)).rstrip("\n")
     except Exception as error:
         raise SyntaxError from error
 

@@ -53,7 +53,7 @@ def generate(course: Course, lesson: str, for_graders: bool = False) -> dict[str
             raise CourseError(f"nbgrader cannot release {lesson}: {errors.cause or error}") from None
         made = read_work(Path(directory.format_path(scratch, ".", lesson)))
     if made.refusal:
-        raise CourseError(f"{lesson} is too large: {made.refusal}.")
+        raise CourseError(f"{lesson} cannot be released: {made.refusal}.")
     return made.files
 
 

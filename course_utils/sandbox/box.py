@@ -107,10 +107,9 @@ class Box:
         if self._running is None:
             scratch = self._folder()
             process = self.launcher.start(scratch)
-            self._running = (
-                process,
-                Watchdog(process.pid, scratch, self.limits, process.listener, process.kill),
-            )
+            given = sum(map(len, self.files.values()))
+            watchdog = Watchdog(process.pid, scratch, given, self.limits, process.listener, process.kill)
+            self._running = process, watchdog
             self._allow(self._seconds)
         return self._running[0]
 

@@ -120,7 +120,7 @@ class Launcher:
             _close_pipes(process)
             return process.wait()
 
-        return Process(process.pid, channel, None, kill, wait)
+        return Process(channel.receive()["pid"], channel, None, kill, wait)
 
     def _fork(self, scratch: str) -> Process:
         ours, theirs = socket.socketpair()

@@ -34,6 +34,7 @@ def main() -> None:
     if "scratch" in settings:
         os.dup2(nothing, 2)
         channel.send({"ready": True})
+        channel.send({"pid": os.getpid()})  # on Windows, what was started is only a launcher
         child.run(channel, shell, settings["scratch"])
     confinement = _confinement(settings)
     os.dup2(nothing, 2)

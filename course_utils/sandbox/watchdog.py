@@ -30,9 +30,16 @@ class Watchdog:
     """Time is processor time plus time asleep, so waiting for a core on a busy machine costs no marks."""
 
     def __init__(
-        self, pid: int, scratch: str, limits: Limits, listener: int | None, kill: Callable[[], None]
+        self,
+        pid: int,
+        scratch: str,
+        given: int,
+        limits: Limits,
+        listener: int | None,
+        kill: Callable[[], None],
     ):
         self.pid, self.scratch, self.limits, self.listener, self.kill = pid, scratch, limits, listener, kill
+        self.given = given  # bytes that were in the folder from the start, and do not count
         self.reason = ""  # why it was ended, if it was
         self.failure: Exception | None = None  # the watchdog's own
         self.task: _Task | None = None
@@ -105,7 +112,10 @@ class Watchdog:
         if sum(_each(family, lambda process: process.memory_info().rss)) > limits.memory_mb * 2**20:
             return f"it went past the memory limit of {limits.memory_mb:g} MB"
         size, files, _ = _measure(self.scratch)
-        if files > MAX_FILES or size + sum(_each(family, _deleted_bytes)) > limits.disk_mb * 2**20:
+        if (
+            files > MAX_FILES
+            or size - self.given + sum(_each(family, _deleted_bytes)) > limits.disk_mb * 2**20
+        ):
             return f"it went past the disk limit of {limits.disk_mb:g} MB or {MAX_FILES} files"
         return ""
 

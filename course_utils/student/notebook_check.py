@@ -24,7 +24,7 @@ def check_notebook(path: Path) -> Record:
     try:
         cells = read_cells(path.read_bytes())
     except UnreadableNotebook as error:
-        raise CourseError(f"{path.name} {error}.") from None
+        raise CourseError(f"{path.name} {error.cause}.") from None
     suite = _suite_of(path, cells)
     # A notebook that lies loose, in Downloads say, has no files of its own.
     files, notes = (
