@@ -11,7 +11,7 @@ from course_utils.classroom.course import Course
 from course_utils.classroom.identity import Identity, read_identities
 from course_utils.classroom.policy import Policy, read_policy
 from course_utils.classroom.timestamps import TIMESTAMP, read_time, show_duration
-from course_utils.errors import CourseError
+from course_utils.errors import CourseError, did_you_mean
 
 # Each due date and extension that deadlines.toml has put in the gradebook, with the value that it displaced,
 # in seconds. This tells ours from nbgrader's own, which comes back when ours is removed. It is a table so
@@ -163,6 +163,39 @@ def apply_deadlines(course: Course, lesson: str, gradebook: Gradebook) -> dict[s
         db.execute(_WRITTEN.insert(), [dict(zip(_WRITTEN.c.keys(), row, strict=True)) for row in written])
     db.commit()
     return problems
+
+
+def describe_deadline(course: Course, lesson: str, gradebook: Gradebook) -> str:
+    """The due date, the policy, each extension, and who is late."""
+    deadline, identities = read_deadline(course, lesson, gradebook), read_identities(course, lesson)
+    policy, students = deadline.policy, course.students(lesson)
+
+    def show(moment: datetime | None) -> str:
+        return f"{moment.astimezone(policy.zone or UTC):%a %Y-%m-%d %H:%M:%S %Z}" if moment else "not set"
+
+    origin = ", set through nbgrader" if deadline.due and not policy.due else ""
+    rule = f"{policy.percent_per_day:g}% of the score for each day begun, at most {policy.cap:g}%"
+    grace = f", after {show_duration(policy.grace)} of grace" if policy.grace else ""
+    lines = [
+        f"Due: {show(deadline.due)}{f' ({policy.zone})' if policy.zone else ''}{origin}",
+        f"Late penalty: {rule + grace if policy.percent_per_day else 'none'}",
+    ]
+    for student in sorted(deadline.extensions.keys() | policy.extensions.keys()):
+        unknown = f". Nobody with this id has handed in.{did_you_mean(student, students)}"
+        until = show(deadline.due_for(student)) if deadline.due else "waits for a due date"
+        lines.append(f"Extension for {student}: {until}{'' if student in students else unknown}")
+    untimed = 0
+    for student in students:
+        late = deadline.lateness(
+            student, course.submitted(student, lesson), identities.get(student, Identity())
+        )
+        untimed += not (late.handed_in or late.problem)
+        if late.problem or late.late:
+            cost = f", loses {100 * late.share_lost:g}%" if late.share_lost else ""
+            lines.append(f"  {student}: {late.problem or late.describe() + cost}")
+    if untimed and deadline.due:
+        lines.append(f"{untimed} of {len(students)} submissions came with no time, and lose nothing.")
+    return "\n".join(lines)
 
 
 def penalty(score: float, share_lost: float) -> float:

@@ -161,8 +161,7 @@ def _current_record(course: Course, student: str, lesson: str, in_gradebook: boo
 
 def _scored(grade: Grade, marks: _Marks) -> Grade:
     record, scores = grade.record, marks.scores.get(grade.student, {})
-    tests = getattr(record, "tests", {})
-    exercises = {tests.get(name, name): name for name in record.exercises}
+    exercises = {record.tests.get(name, name): name for name in record.exercises}
     flagged = any(flag.startswith(CHANGED) for flag in record.flags)
     cells, unresolved = {}, False
     for name in exercises | marks.maxima:

@@ -52,9 +52,9 @@ def read_policy(course: Course, lesson: str) -> Policy:
 
 
 def edit_policy(
-    course: Course, lesson: str, changes: Mapping[str, Any], extensions: Mapping[str, Any]
+    course: Course, lesson: str, changes: Mapping[str, str], extensions: Mapping[str, str]
 ) -> None:
-    """Set these values, or remove those that are None. Comments stay, and nothing invalid is written."""
+    """Set these values, or remove those that are `none`. Comments stay, and nothing invalid is written."""
     path = course.root / DEADLINES
     read_toml(path)  # for its errors
     document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else _PREAMBLE)
@@ -66,12 +66,14 @@ def edit_policy(
     write_atomically(path, tomlkit.dumps(document))
 
 
-def _update(table: Any, changes: Mapping[str, Any]) -> None:
+def _update(table: Any, changes: Mapping[str, str]) -> None:
     if not isinstance(table, dict):
         raise CourseError(f"{DEADLINES} has the value {table} where a [heading] belongs.")
     for key, value in changes.items():
-        if value is None:
+        if value.lower() == "none":
             table.pop(key, None)
+        elif value.isdecimal():
+            table[key] = int(value)
         else:
             table[key] = value
 

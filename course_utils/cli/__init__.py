@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from course_utils.cli import author, demo, grade, gradescope, learner, pages
+from course_utils.cli import author, deadline, demo, export, grade, gradescope, learner, pages
 from course_utils.errors import CourseError
 
 
@@ -22,6 +22,8 @@ for _command in (
     learner.lab,
     learner.check,
     grade.grade,
+    deadline.deadline,
+    export.export,
     pages.feedback,
     pages.report,
     gradescope.gradescope,

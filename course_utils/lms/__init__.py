@@ -1,0 +1,1 @@
+"""To and from learning management systems: their downloads in, their grade sheets out."""

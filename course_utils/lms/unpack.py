@@ -1,0 +1,90 @@
+"""Reading one student's files out of a download, within the limits of a submission."""
+
+import io
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import PurePosixPath
+from zipfile import ZipFile
+
+from course_utils.classroom.timestamps import TIMESTAMP
+from course_utils.errors import CourseError
+from course_utils.grading.work import MAX_BYTES, MAX_FILES
+from course_utils.lms.archive import UNREADABLE, Entry, unwrapped, zip_entries
+from course_utils.lms.names import safe_file_name
+
+_ROOM = MAX_BYTES - 2**16  # leaves some for a timestamp
+_MAX_DEPTH = 8
+
+
+@dataclass
+class Unpacked:
+    files: dict[str, bytes] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def unpack(entries: list[Entry], lesson_files: Collection[str]) -> Unpacked:
+    """What fits, notebooks first. Whatever does not, or cannot be read, is named in a note."""
+    result, wanted, room = Unpacked(), [], _ROOM
+    for entry in entries:
+        name = entry.parts[-1]
+        if name.lower().endswith(".zip") and name not in lesson_files and entry.size <= room:
+            room -= entry.size
+            wanted += _opened(entry, result.notes)
+        else:
+            wanted.append(entry)
+    left_out: dict[str, list[str]] = {}
+    used: dict[str, bool] = {TIMESTAMP: True}  # in lower case, and whether each is a file
+    room = _ROOM
+    for entry in sorted(wanted, key=lambda entry: (not entry.is_notebook, entry.size > 2**20 and entry.size)):
+        why = entry.refusal
+        if not why and (entry.size > room or len(used) + _MAX_DEPTH > MAX_FILES):
+            why = f"a submission may hold {MAX_BYTES >> 20} MB and {MAX_FILES} files"
+        if not why:
+            room -= entry.size
+            try:
+                content = entry.read()
+                result.files[_free_path(entry.parts, used)] = content
+            except UNREADABLE:
+                why = "it is damaged, encrypted or compressed in an unusual way"
+        if why:
+            left_out.setdefault(why, []).append("/".join(entry.parts)[:100])
+    for why, names in left_out.items():
+        more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+        result.notes.append(f"left out {', '.join(map(repr, names[:3]))}{more}: {why}")
+    return result
+
+
+def _opened(entry: Entry, notes: list[str]) -> list[Entry]:
+    """The contents of a student's own zip if it holds a notebook, and else the zip as it is."""
+    try:
+        inside = zip_entries(ZipFile(io.BytesIO(entry.read())))
+    except (*UNREADABLE, CourseError):
+        notes.append(f"{entry.parts[-1]!r} cannot be opened: it is damaged, or holds too many files")
+        return [entry]
+    if not any(file.is_notebook for file in inside):
+        return [entry]
+    refused, inside = [file for file in inside if file.refusal], [file for file in inside if not file.refusal]
+    while deeper := unwrapped(inside):
+        inside = deeper
+    return refused + [file.at(*entry.parts[:-1], *file.parts) for file in inside]
+
+
+def _free_path(parts: tuple[str, ...], used: dict[str, bool]) -> str:
+    """A safe path that collides with none in `used`, even where letter case does not count."""
+    names = [safe_file_name(part) for part in parts[-_MAX_DEPTH:]]
+    if len("/".join(names).encode()) > 400:
+        names = names[-1:]
+    if names[0].casefold() == TIMESTAMP:  # a student's own must not pass for the time of handing in
+        names[0] = f"uploaded-{names[0]}"
+    path = ""
+    for depth, name in enumerate(names, 1):
+        is_file, plain = depth == len(names), PurePosixPath(name)
+        for n in count(2):
+            key = (path + name).casefold()
+            if key not in used or not (is_file or used[key]):
+                break
+            name = f"{plain.stem} ({n}){plain.suffix}"
+        used[key] = is_file
+        path += name if is_file else f"{name}/"
+    return path
