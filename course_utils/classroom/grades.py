@@ -11,10 +11,8 @@ from course_utils.classroom.course import Course
 from course_utils.classroom.deadlines import Lateness, penalty, read_deadline
 from course_utils.classroom.gradebook import open_gradebook
 from course_utils.classroom.identity import Identity, read_identities
-from course_utils.grading.record import Record, Status, read_record
+from course_utils.grading.record import CHANGED, Record, Status, read_record
 from course_utils.grading.work import read_work
-
-CHANGED = "changed since it was marked"
 
 
 @dataclass(frozen=True)
@@ -162,26 +160,26 @@ def _current_record(course: Course, student: str, lesson: str, in_gradebook: boo
 def _scored(grade: Grade, marks: _Marks) -> Grade:
     record, scores = grade.record, marks.scores.get(grade.student, {})
     exercises = {record.tests.get(name, name): name for name in record.exercises}
-    flagged = any(flag.startswith(CHANGED) for flag in record.flags)
-    cells, unresolved = {}, False
+    cells, unresolved = {}, set()
     for name in exercises | marks.maxima:
         auto, manual, extra, needs_mark = scores.get(name, (None, None, None, True))
         maximum, exercise = marks.maxima.get(name, 0.0), exercises.get(name)
         if exercise:
             auto, maximum = record.exercises[exercise].score, record.exercises[exercise].max_score
         score, adjusted = auto if manual is None else manual, manual is not None or bool(extra)
-        changed = flagged and needs_mark and adjusted
-        unresolved |= changed
+        flag = f"{CHANGED}: {name}"
+        if changed := needs_mark and adjusted and flag in record.flags:
+            unresolved.add(flag)
         total = None if score is None else round(score + (extra or 0), 6)
         cells[name] = Cell(total, maximum, exercise, changed or score is None, adjusted)
-    flags = tuple(flag for flag in grade.flags if unresolved or not flag.startswith(CHANGED))
+    flags = tuple(flag for flag in grade.flags if flag in unresolved or not flag.startswith(CHANGED))
     return replace(grade, cells=cells, flags=flags)
 
 
 def _read_marks(lesson: str, gradebook: api.Gradebook) -> _Marks:
     db = gradebook.db.connection()
     notebooks = select(api.Notebook.id, api.Notebook.name).join(api.Assignment)
-    names = dict(db.execute(notebooks.where(api.Assignment.name == lesson)).tuples().all())
+    names = {row.id: row.name for row in db.execute(notebooks.where(api.Assignment.name == lesson))}
     ids, maxima = {}, {}
     for kind in (api.GradeCell, api.TaskCell, api.SolutionCell):
         for cell in gradebook.db.scalars(select(kind).where(kind.notebook_id.in_(names))):

@@ -44,6 +44,7 @@ def read_time(
     text = " ".join(text.split())
     # dateutil would read GMT-8 as POSIX does, with the opposite sign.
     clock = re.sub(r"(?i)(UTC|GMT)(?=[+-]\d)", "", text)
+    clock = re.sub(r"(:\d\d) ([A-Z]{3,4}) (\d{4})$", r"\1 \3 \2", clock)  # as `date` prints it
     named = _NAMED.fullmatch(clock)
     try:
         moment = _read_clock(named["time"] if named else clock, day)

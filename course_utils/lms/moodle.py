@@ -37,16 +37,21 @@ def fill_moodle(path: Path, grades: list[Grade], title: str | None) -> tuple[byt
     rows = [(found[1], row) for row in sheet.rows if (found := _IDENTIFIER.fullmatch(cell(row, identifier)))]
     column, maximum = _grade_column(sheet, [row for _, row in rows], title)
     names = {grade.identity.id: grade.identity.name for grade in grades if grade.identity.lms == "Moodle"}
-    seats = []
+    nameless = column <= 2 and sheet.column("Full name") is None  # only an identifier and a status come first
+    seats, misfits = [], []
     for number, row in rows:
         about = [text.strip().casefold() for text in row[:column] if text.strip()]
         keys = {safe_id(part) for text in about for part in (text, text.partition("@")[0])}
         # A group's download is numbered by group, and that number can also be some other participant's.
-        if number in names and _mentions(about, names[number]):
+        if number in names and (nameless or _mentions(about, names[number])):
             keys.add(f"moodle {number}")
+        elif number in names:
+            misfits.append(
+                f"Participant {number} is not called {names[number]!r} in the sheet, and is left out."
+            )
         seats.append(Seat(row, ", ".join(text.strip() for text in row[:2]), frozenset(keys)))
     report = fill(sheet, column, seats, grades, _key, maximum, capped=True)
-    return sheet.to_bytes(), report
+    return sheet.to_bytes(), report + misfits
 
 
 def _key(grade: Grade) -> str:
@@ -54,15 +59,12 @@ def _key(grade: Grade) -> str:
 
 
 def _mentions(cells: list[str], name: str) -> bool:
-    """Whether the row is `name`'s, or nameless. Only ASCII is compared, as a spreadsheet may mangle the rest."""
+    """Whether a cell holds each word of `name`. Only ASCII is compared: a spreadsheet may mangle the rest."""
 
-    def plain(text: str) -> set[str]:
-        return set(re.sub(r"[^a-z0-9 ]", "", text.lower()).split())
+    def plain(text: str) -> str:
+        return re.sub(r"[^a-z0-9 ]", "", text.lower())
 
-    wanted = plain(name)
-    return any(wanted <= plain(text) or (plain(text) and plain(text) <= wanted) for text in cells) or bool(
-        cells and plain(re.sub(r"\d", "", cells[0])) >= wanted
-    )
+    return any(all(word in plain(text) for word in plain(name).split()) for text in cells)
 
 
 def _find_header(rows: list[Row]) -> int | None:

@@ -37,7 +37,7 @@ def _cut(text: str, size: int) -> str:
 
 
 def assign_ids(course: Course, lesson: str, people: Iterable[Identity]) -> dict[Identity, str]:
-    """A student id for each: the one they had before, or else one that is nobody else's in any letter case."""
+    """A student id for each: the one they had before, or one that is nobody else's in any letter case."""
     people = sorted(people, key=lambda who: (safe_id(who.id) != who.id, len(who.id), who.id))
     everywhere = {name: read_identities(course, name) for name in course.lessons()}
     here = everywhere.get(lesson, {})

@@ -144,7 +144,9 @@ def fill(
                 lists["Flagged late by the LMS, with no time, so no penalty was taken"].append(grade.student)
             written += 1
     lines = [f"Filled in {written} of {len(seats)} rows of {title!r}."]
-    if scale != 1:
+    if not out_of:
+        lines.append(f"The sheet gives no maximum, so scores are out of the lesson's {total:g} points.")
+    elif scale != 1:
         lines.append(f"Scores are scaled from the lesson's {total:g} points to the sheet's {out_of:g}.")
     for heading, names in lists.items():
         lines += [f"{heading} ({len(names)}):", *(f"  {name}" for name in names)]
