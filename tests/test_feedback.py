@@ -8,6 +8,9 @@ from pathlib import Path
 import nbgrader
 import pytest
 from courses import CBOW, blank, grade, make_course, mistaken, run, solved, submit
+from nbgrader.auth import Authenticator
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.exchange import default as exchange
 from playwright.sync_api import sync_playwright
 
 from course_utils.classroom.gradebook import open_gradebook
@@ -184,15 +187,17 @@ def test_nbgraders_exchange_delivers_the_page_of_a_renamed_notebook(tmp_path):
     submit(course, CBOW, "by-email", blank(CBOW))
     (home / CBOW).mkdir(parents=True)
     shutil.copy(course.release(CBOW) / f"{CBOW}.ipynb", home / CBOW / "mine.ipynb")
-    exchange = [f"--Exchange.root={course.root / 'exchange'}", f"--Exchange.cache={tmp_path / 'cache'}"]
-    as_student = [CBOW, "--course=word-vectors", *exchange]
-    run(course.root, "nbgrader", "release_assignment", CBOW)
-    run(home, "nbgrader", "submit", *as_student)
-    run(course.root, "nbgrader", "collect", CBOW)
+    course.config.Exchange.cache, course.config.Exchange.assignment_dir = str(tmp_path / "cache"), str(home)
+    directory = CourseDirectory(config=course.config, assignment_id=CBOW)
+
+    def through_exchange(*steps):
+        for step in steps:
+            getattr(exchange, f"Exchange{step}")(directory, Authenticator(), config=course.config).start()
+
+    through_exchange("ReleaseAssignment", "Submit", "Collect")
     grade(course, CBOW)
-    run(course.root, "course", "feedback", "03")
-    run(course.root, "nbgrader", "release_feedback", CBOW)
-    run(home, "nbgrader", "fetch_feedback", *as_student)
+    write_feedback(course, CBOW, load_grades(course, CBOW))
+    through_exchange("ReleaseFeedback", "FetchFeedback")
     [fetched] = home.glob(f"{CBOW}/feedback/*/*.html")
     assert "read from 'mine.ipynb'" in text_of(fetched)
 

@@ -97,8 +97,10 @@ def _mark(course: Course, lesson: str) -> dict[str, dict[str, float]]:
     }
     with open_gradebook(course) as gradebook:
         for table in (api.Grade, api.Comment):
-            rows = select(table, api.SubmittedAssignment.student_id, table.name).select_from(table)
-            rows = rows.join(api.SubmittedNotebook).join(api.SubmittedAssignment).join(api.Assignment)
+            rows = select(table, api.SubmittedAssignment.student_id, api.BaseCell.name).select_from(table)
+            rows = rows.join(api.BaseCell, table.cell_id == api.BaseCell.id)
+            rows = rows.join(api.SubmittedNotebook, table.notebook_id == api.SubmittedNotebook.id)
+            rows = rows.join(api.SubmittedAssignment).join(api.Assignment)
             for row, student, cell in gradebook.db.execute(rows.where(api.Assignment.name == lesson)).all():
                 if (student, cell) in shares and table is api.Grade:
                     row.manual_score, row.needs_manual_grade = marks[student][cell], False
