@@ -12,3 +12,4 @@ c.Exchange.root = __file__.removesuffix("nbgrader_config.py") + "exchange"
 c.Autograde.exporter_class = "course_utils.classroom.nbgrader_plugins.Engine"
 c.GenerateAssignment.preprocessors.prepend(["course_utils.classroom.nbgrader_plugins.PrepareRelease"])
 c.GenerateFeedback.preprocessors.prepend(["course_utils.classroom.nbgrader_plugins.HideHidden"])
+c.ExportApp.plugin_class = "course_utils.lms.nbgrader_export.CsvExport"

@@ -95,6 +95,16 @@ def test_a_pdf_or_a_broken_or_oversized_zip_gets_a_folder_and_stops_nobody(cours
     assert "s3: left out 'data.csv'" in report.describe()
 
 
+@pytest.mark.parametrize(
+    "odd", ["x_1_assignsubmission_file_y.ipynb", "x_attempt_2030-01-01-10-00-00_y.ipynb"]
+)
+def test_one_students_file_name_does_not_decide_the_format(course, odd):
+    take(course, {f"a_7_70_{odd}": "1", f"b_8_80_{NB}": "2", f"c_9_90_{NB}": "3"})
+    assert list(held(course)) == ["a_7", "b_8", "c_9"]
+    take(course, {odd: "1", "s002.ipynb": "2", "s003.ipynb": "3"}, CBOW)
+    assert {"s002", "s003"} < set(held(course, CBOW))
+
+
 def test_an_older_download_does_not_replace_a_newer_attempt(course):
     outcomes = [take(course, {f"s_7_{n}_{NB}": str(n)}).outcomes["s_7"] for n in (2, 3, 1)]
     assert outcomes == ["new", "replaced", "older"]

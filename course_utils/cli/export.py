@@ -16,6 +16,7 @@ from course_utils.errors import CourseError
     "form",
     type=click.Choice(["csv", "json", "canvas", "moodle"], case_sensitive=False),
     default="csv",
+    help="A table, a list of objects, or an LMS's own sheet.",
     show_default=True,
 )
 @click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
@@ -41,6 +42,7 @@ def export(lesson: str, form: str, output: Path | None, roster: Path | None, col
 
     from course_utils.classroom.course import open_course
     from course_utils.classroom.grades import load_grades
+    from course_utils.classroom.planning import checks_digest
     from course_utils.files import write_atomically
     from course_utils.lms.canvas import fill_canvas
     from course_utils.lms.moodle import fill_moodle
@@ -66,6 +68,9 @@ def export(lesson: str, form: str, output: Path | None, roster: Path | None, col
         )
         content = text.encode(errors="replace")
         report = [f"{lesson}: {', '.join(f'{count} {state}' for state, count in states.most_common())}."]
+    checks = checks_digest(course, lesson)
+    if earlier := sum(g.status == "graded" and g.record.checks != checks for g in grades):
+        report.append(f"{earlier} were graded before the checks last changed; `course grade` updates them.")
     if output is None or str(output) == "-":
         click.echo(content, nl=False)
     elif output.exists() and not output.is_file():  # a pipe or a device, which must not be replaced

@@ -10,7 +10,7 @@ MAX_BYTES = 100 * 2**20
 MAX_FILES = 1000
 MAX_PATH = 500
 EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
-_CLUTTER = {".ipynb_checkpoints", "__pycache__", "__MACOSX", ".DS_Store", ".git", ".venv"}
+CLUTTER = {".ipynb_checkpoints", "__pycache__", "__MACOSX", ".DS_Store", ".git", ".venv"}
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def _read(folder: Path) -> Work:
     while pending:
         prefix = pending.pop()
         for entry in list(os.scandir(os.path.join(folder, prefix))):
-            if entry.name in _CLUTTER or entry.name.startswith("._"):
+            if entry.name in CLUTTER or entry.name.startswith("._"):
                 continue
             count += 1
             if entry.is_dir(follow_symlinks=False):

@@ -12,7 +12,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from course_utils.errors import CourseError
-from course_utils.grading.work import _CLUTTER
+from course_utils.grading.work import CLUTTER
 
 MAX_ENTRIES = 100_000
 # What reading a damaged, encrypted or exotic zip can raise.
@@ -100,7 +100,7 @@ def _folder_entries(root: Path) -> list[Entry]:
 
 
 def is_clutter(name: str) -> bool:
-    return name in _CLUTTER or name.startswith("._")
+    return name in CLUTTER or name.startswith("._")
 
 
 def _limit(count: int) -> None:

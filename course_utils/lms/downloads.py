@@ -37,11 +37,17 @@ def recognise(entries: list[Entry], lesson_files: Collection[str]) -> Attempts:
     """The attempts in an LMS's download, within any wrapping folders. Empty if it is no LMS's."""
     level: list[Entry] | None = entries
     while level:
-        found = _moodle(level) or _blackboard(level) or _brightspace(level) or _canvas(level, lesson_files)
-        if found:
+        # One student's file can be named as another LMS would name it, or by chance, but not most of them.
+        readings = (_moodle(level), _blackboard(level), _brightspace(level), _canvas(level, lesson_files))
+        found = max(readings, key=_files_in)
+        if found and 2 * _files_in(found) >= len({entry.parts[0] for entry in level if entry.is_notebook}):
             return found
         level = unwrapped(level)
     return {}
+
+
+def _files_in(attempts: Attempts) -> int:
+    return sum(map(len, attempts.values()))
 
 
 def _matches(entries: list[Entry], match: Callable[[str], re.Match | None]) -> list[tuple[re.Match, Entry]]:
@@ -59,9 +65,6 @@ def _canvas(entries: list[Entry], lesson_files: Collection[str]) -> Attempts:
         return found if found and found["name"] == found["name"].lower() else None
 
     matches = _matches([entry for entry in entries if len(entry.parts) == 1], match)
-    # A name such as s_1_2_hw.ipynb can occur by chance in a plain folder, but not for most of its files.
-    if 2 * len(matches) < len({entry.parts[0] for entry in entries if entry.is_notebook}):
-        return {}
     people = defaultdict(list)
     for found, entry in matches:
         people[found["id"]].append((found, entry))
