@@ -110,6 +110,10 @@ def test_nbgraders_sample_course_gets_stocks_scores(tmp_path):
     expected = cell_scores(stock)
     assert {0, None} < {score for score, _, _ in expected.values()}
     assert cell_scores(ours) == expected
+    with Gradebook(f"sqlite:///{stock}/gradebook.db") as gradebook:
+        totals = {one.student_id: one.score for one in gradebook.assignment_submissions("ps1")}
+    exported = json.loads(run(ours, "course", "export", "ps1", "--format", "json").stdout)
+    assert {row["student"]: row["score"] for row in exported} == totals
     run(stock, "course", "grade", "ps1")  # over what stock nbgrader left
     assert cell_scores(stock) == expected
 

@@ -163,7 +163,7 @@ class Grader:
                 nothing = Result(key, "not_attempted", 0.0, cell.points)
                 result = results.get(cell.grade_id, nothing)
                 sheet.exercises[key] = replace(result or replace(nothing, state="failed"), name=key)
-                sheet.tests[key], sheet.scores[key] = cell.grade_id, result.score if result else None
+                sheet.tests[key], sheet.scores[key] = key, result.score if result else None
                 if result is None:
                     sheet.flags.append(
                         f"{key} ended in a number above its points, so it needs a mark by hand"

@@ -32,7 +32,7 @@ class Record:
     status: Status
     max_score: float  # of the autograded exercises
     exercises: dict[str, Result] = field(default_factory=dict)
-    tests: dict[str, str] = field(default_factory=dict)  # each exercise's test cell, by its grade id
+    tests: dict[str, str] = field(default_factory=dict)  # each exercise's test cell
     notes: tuple[str, ...] = ()  # what was repaired or chosen, or why there is no score; for both sides
     flags: tuple[str, ...] = ()  # what a human should look at
     answers: dict[str, str] = field(default_factory=dict)  # by answer cell; "" if left untouched
