@@ -86,7 +86,7 @@ class Recorder:
         }
         flags = list(record.flags)
         for table, notebook, cell, key in self.cells:
-            row: Any = known.cells.get((cell, notebooks[notebook]))
+            row: Any = known.cells.get((table, cell, notebooks[notebook]))
             if table is api.Comment:
                 values: dict[str, Any] = {
                     "auto_comment": "No response." if record.answers.get(key) == "" else None
@@ -144,7 +144,7 @@ class _Known:
         query = select(submitted.student_id, submitted.id).filter_by(assignment_id=recorder.assignment)
         self.submissions: dict[str, str] = dict(run(query.where(submitted.student_id.in_(students))).all())
         self.notebooks: dict[tuple[str, str], str] = {}
-        self.cells: dict[tuple[str, str], Any] = {}
+        self.cells: dict[tuple[type, str, str], Any] = {}
         if not self.submissions:
             return
         rows = select(notebook.assignment_id, notebook.notebook_id, notebook.id).where(
@@ -153,6 +153,7 @@ class _Known:
         )
         self.notebooks = {(submission, template): identity for submission, template, identity in run(rows)}
         cells = [cell for _, _, cell, _ in recorder.cells]
-        for table in (api.Grade.__table__, api.Comment.__table__):
-            where = table.c.cell_id.in_(cells), table.c.notebook_id.in_(self.notebooks.values())
-            self.cells |= {(row.cell_id, row.notebook_id): row for row in run(select(table).where(*where))}
+        for table in (api.Grade, api.Comment):
+            where = table.cell_id.in_(cells), table.notebook_id.in_(self.notebooks.values())
+            rows = select(table.__table__).where(*where)
+            self.cells |= {(table, row.cell_id, row.notebook_id): row for row in run(rows)}

@@ -75,11 +75,11 @@ class _Judging:
         first, *others = dict.fromkeys([failing, uses, ()] if self.functions.solutions else [()])
         stand_ins, verdict = first, self._judge(checks, first)
         for way in others:
-            if verdict.passed or verdict.outcomes[-1].kind == "stopped" or (way and diagnose(verdict)[0]):
+            if verdict.passed or verdict.outcomes[-1].kind == "stopped" or (way and _is_own_fault(verdict)):
                 continue
             other = self._judge(checks, way)
             if score(other) > score(verdict) or (
-                way and diagnose(other)[0] and score(other) == score(verdict)
+                way and _is_own_fault(other) and score(other) == score(verdict)
             ):
                 stand_ins, verdict = way, other
         if stand_ins:
@@ -97,3 +97,8 @@ class _Judging:
             if "ended the Python process" not in verdict.outcomes[-1].error:
                 break
         return verdict
+
+
+def _is_own_fault(verdict: Verdict) -> bool:
+    """It returns just what a known mistake of its own does, so no stand-in could help."""
+    return all(outcome.kind == "returned" for outcome in verdict.outcomes) and bool(diagnose(verdict)[0])
