@@ -1,5 +1,6 @@
-# If this file raises, nbgrader ignores all of it and runs students' code unconfined. So it imports nothing,
-# and the settings that you will want to change are elsewhere: limits.toml, and `course deadline`.
+# If this file raises, nbgrader ignores all of it and carries on. So it imports nothing, the settings that you
+# will want to change are elsewhere (limits.toml, and `course deadline`), and nbgrader_config.json names the
+# engine a second time, so that even then no student's code runs unconfined.
 c = get_config()
 
 c.CourseDirectory.course_id = "word-vectors"

@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 
 def with_code(text: str) -> Markup:
     """`text`, escaped, with whatever is between backticks set as code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def environment(package: str) -> Environment:

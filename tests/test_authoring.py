@@ -9,10 +9,10 @@ from lessons import LESSONS, lesson
 from course_utils.authoring.lesson import load_lesson
 from course_utils.authoring.mutants import mutants
 from course_utils.authoring.verify import verify_exercise
+from course_utils.classroom.release import release_lesson
 from course_utils.demo.students import fill_in
 from course_utils.errors import CourseError
 from course_utils.publishing.new import new_lesson
-from course_utils.publishing.release import release_lesson
 
 
 @pytest.fixture

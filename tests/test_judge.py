@@ -16,6 +16,7 @@ from course_utils.errors import CourseError
 from course_utils.judge import local
 from course_utils.judge.compare import difference
 from course_utils.judge.wire import Opaque, decode, encode
+from course_utils.templating import with_code
 
 
 def differs(got, expected):
@@ -162,6 +163,10 @@ def test_hints_come_one_at_a_time(notebook):
     for text in hints:
         said = notebook("hint(compute_cost)")
         assert [one for one in hints if one in said] == [text]
+
+
+def test_cards_set_code_and_escape_the_rest():
+    assert with_code("`a<b` & <i>") == "<code>a&lt;b</code> &amp; &lt;i&gt;"
 
 
 def test_misuse_gets_a_clear_error(notebook):

@@ -12,8 +12,8 @@ from courses import CBOW, blank, code, grade, make_course, mistaken, position, r
 from nbgrader.api import Gradebook
 
 from course_utils.classroom.course import open_course
+from course_utils.classroom.release import release_lesson
 from course_utils.demo.students import fill_in
-from course_utils.publishing.release import release_lesson
 
 SAMPLE = Path(nbgrader.__file__).parent / "docs/source/user_guide"
 FILE = f"{CBOW}.ipynb"
@@ -47,6 +47,16 @@ def test_nbgrader_autograde_gives_the_same_grades(tmp_path):
     assert records(theirs, CBOW) == records(ours, CBOW)
     assert cell_scores(theirs.root) == cell_scores(ours.root)
     assert "PermissionError" in records(theirs, CBOW)["s003"].exercises["softmax"].wrong
+
+
+def test_a_broken_configuration_does_not_unconfine_nbgrader(tmp_path):
+    course = make_course(tmp_path, CBOW)
+    submit(course, CBOW, "s001", solved(CBOW, softmax=f"open('{tmp_path}/escaped', 'w')"))
+    run(tmp_path, "nbgrader", "generate_assignment", CBOW, "--force")
+    with (tmp_path / "nbgrader_config.py").open("a") as config:
+        config.write("oops(")
+    assert "cannot be loaded" in run(tmp_path, "nbgrader", "autograde", CBOW, status=1).stderr
+    assert not (tmp_path / "escaped").exists()
 
 
 def test_the_exchange_from_release_to_feedback(tmp_path):
@@ -86,6 +96,7 @@ def test_validate_and_the_stock_executor_agree_with_the_checks(tmp_path):
     assert "FAILED ON 8 CELL" in validate("blank")
     assert "mistake: overflow" in validate("wrong")
     (tmp_path / "nbgrader_config.py").write_text("")
+    (tmp_path / "nbgrader_config.json").unlink()
     run(tmp_path, "nbgrader", "generate_assignment", CBOW, "--force", "--CourseDirectory.ignore=exercises.py")
     run(tmp_path, "nbgrader", "autograde", CBOW)
     scores = {

@@ -10,15 +10,15 @@ from nbgrader.converters import Autograde, NbGraderException
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from course_utils.authoring.lesson import is_lesson
-from course_utils.classroom.course import Course
+from course_utils.classroom.course import CONFIG, Course, open_course
 from course_utils.classroom.gradebook import open_gradebook
 from course_utils.classroom.planning import as_released, templates_and_files
+from course_utils.classroom.release import public_checks
 from course_utils.classroom.run import Options, grade_class
 from course_utils.classroom.schema import sync_assignment
 from course_utils.errors import CourseError
 from course_utils.grading.ordinary import HIDDEN_OUTPUT
 from course_utils.judge.suite import CHECKS
-from course_utils.publishing.release import public_checks
 
 Resources = dict[str, Any]
 
@@ -38,6 +38,8 @@ class Engine(NotebookExporter):
 def _autograde(converter: Autograde) -> None:
     directory, course = converter.coursedir, Course(converter.coursedir)
     try:
+        if (course.root / CONFIG).exists():
+            open_course(course.root)  # raises if nbgrader has passed over a broken configuration
         if directory.notebook_id != "*" or converter.config.Execute.get("enabled") is False:
             raise CourseError(
                 "This course grades whole submissions: --notebook and --no-execute do not apply."

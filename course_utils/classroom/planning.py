@@ -12,13 +12,13 @@ from traitlets.config import Config
 from course_utils.authoring.build import PUBLIC, build_suites
 from course_utils.authoring.lesson import is_lesson, load_lesson
 from course_utils.classroom.course import Course
+from course_utils.classroom.release import generate
 from course_utils.errors import CourseError
 from course_utils.grading.lessons import warm_imports
 from course_utils.grading.plan import Answers, Plan, Template, engine_digest, marks_of
 from course_utils.grading.work import digest_of, read_work
 from course_utils.notebook.cells import UnreadableNotebook, cells_of, read_cells
 from course_utils.notebook.statements import split_statements
-from course_utils.publishing.release import generate
 from course_utils.sandbox.launch import Setup
 from course_utils.sandbox.limits import Limits, read_limits
 

@@ -65,7 +65,7 @@ class Run:
         lines = [f"{self.lesson}: {graded} of {total} graded ({total - same} run now, {same} unchanged)."]
         if self.repaired:
             lines.append(
-                f"{self.repaired} have notes on what the grader repaired or chose; see `course export`."
+                f"With notes on what was repaired or chosen, which the export shows: {self.repaired}."
             )
         for title, rows in (
             ("Automatic scores that changed:", self.changes.items()),

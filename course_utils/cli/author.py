@@ -21,7 +21,7 @@ def new(name: str) -> None:
 def release(lesson: str | None, check: bool) -> int:
     """Build the students' version of LESSON, or of every lesson, in release/."""
     from course_utils.classroom.course import open_course
-    from course_utils.publishing.release import release_lesson
+    from course_utils.classroom.release import release_lesson
 
     course = open_course()
     stale = False

@@ -27,7 +27,8 @@ def copy_course(root: Path, target: Path, lessons: list[str]) -> None:
     for lesson in lessons:
         shutil.copytree(root / "source" / lesson, target / "source" / lesson, dirs_exist_ok=True)
         shutil.copytree(root / "release" / lesson, target / "release" / lesson, dirs_exist_ok=True)
-    shutil.copy(root / "nbgrader_config.py", target)
+    for config in root.glob("nbgrader_config.*"):
+        shutil.copy(config, target)
 
 
 def model_answers(lesson: Lesson) -> dict[str, str]:

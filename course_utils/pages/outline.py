@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from course_utils.authoring.lesson import is_lesson
 from course_utils.classroom.course import Course
+from course_utils.classroom.release import generate
 from course_utils.notebook.cells import Cell, read_cells
-from course_utils.publishing.release import generate
 
 _HEADING = re.compile(r"^#{1,6} +(.+)$", re.MULTILINE)
 

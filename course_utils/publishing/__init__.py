@@ -1,1 +1,1 @@
-"""Making what is handed out: releases, new lessons and Gradescope autograders."""
+"""New lessons, and Gradescope autograders."""

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from course_utils.authoring.lesson import DECLARATIONS
 from course_utils.classroom.course import Course
+from course_utils.classroom.release import release_lesson
 from course_utils.errors import CourseError
-from course_utils.publishing.release import release_lesson
 
 
 def new_lesson(course: Course, name: str) -> Path:
