@@ -1,8 +1,9 @@
 """Lesson 01: its solutions against independent methods, and its text against what the notebook computes."""
 
+import nbformat
 import numpy as np
 import pytest
-from lessons import run_lesson, solutions
+from lessons import ROOT, run_lesson, solutions
 
 from course_utils import load_penguins
 
@@ -58,8 +59,24 @@ def test_the_solutions_on_random_data(ours, seed):
 def test_the_notebook_runs_cleanly_and_draws_every_figure(run):
     assert run.stderr == ""
     assert "waiting for" not in run.text
-    assert len(run.figures) == 8
+    assert len(run.figures) == 9
     assert run.values["by_calculus"] == pytest.approx(run.values["by_nudging"])
+
+
+def test_the_demos_accept_lists_and_a_float32_loss_in_an_array(run, tmp_path):
+    notebook = nbformat.read(ROOT / "source" / NAME / f"{NAME}.ipynb", as_version=4)
+    for old, new in [
+        ("return np.mean(errors**2)", "return np.float32([np.mean(errors**2)])"),
+        ("return scaled, mean, std", "return scaled.tolist(), list(mean), tuple(std)"),
+    ]:
+        (cell,) = (cell for cell in notebook.cells if old in cell.source)
+        cell.source = cell.source.replace(old, new)
+    (tmp_path / NAME).mkdir()
+    nbformat.write(notebook, tmp_path / NAME / f"{NAME}.ipynb")
+    unusual = run_lesson(NAME, tmp_path / "run", {name: name for name in VALUES}, version=tmp_path)
+    assert len(unusual.figures) == len(run.figures)
+    for name in ("by_nudging", "fitted"):
+        assert unusual.values[name] == pytest.approx(run.values[name], rel=1e-3)
 
 
 def test_raw_data_diverges_or_crawls(run):

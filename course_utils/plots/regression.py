@@ -35,6 +35,26 @@ def plot_losses(curves: Mapping[str, ArrayLike]) -> None:
     plt.show()
 
 
+def plot_ravine(data: np.ndarray, loss: Function, start: np.ndarray, end: ArrayLike) -> None:
+    """The loss surface of raw data, with where a descent began and where it ended."""
+    best = np.polyfit(data[:, 0], data[:, 1], deg=1)
+    mean_x, mean_y = data.mean(axis=0)
+    # The grid slants along the floor, which a square grid of this size would miss.
+    slopes, offsets = np.meshgrid(np.linspace(-10, 90, 41), 5000 * np.linspace(-1, 1, 51) ** 3)
+    intercepts = mean_y - slopes * mean_x + offsets
+    heights = np.reshape([loss(data, theta) for theta in np.c_[slopes.flat, intercepts.flat]], slopes.shape)
+
+    _, axes = figure()
+    levels = heights.min() * np.array([1.2, 2, 4, 12, 36, 100])
+    axes.contour(slopes, intercepts, heights, levels, colors="0.6", linewidths=0.8)
+    axes.plot(*best, "k*", markersize=13, markerfacecolor="none", label="minimum")
+    draw_paths(axes, {"your descent": np.array([start, end])})
+    axes.set(xlabel="slope m", ylabel="intercept b", xlim=(-10, 90), ylim=(-12_000, 3000))
+    axes.grid(False)
+    axes.legend()
+    plt.show()
+
+
 def plot_descent(
     data: np.ndarray, loss: Function, descend: Function, start: np.ndarray, lr: float, num_iterations: int
 ) -> None:

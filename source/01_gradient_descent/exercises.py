@@ -28,6 +28,9 @@ BROADCAST = (
     "An array of shape (n, 1) has met one of shape (n,). NumPy makes an (n, n) table of them, which compares "
     "every prediction with every target. Print the shape of your errors: it should be (n,)."
 )
+LAST_EXAMPLE_ONLY = (
+    "Only the last example counts. Start each total before the loop, and add to it inside the loop with +=."
+)
 PENGUIN_COUNT = (
     "This divides by 342, the number of penguins. Take n from the data that the function is given."
 )
@@ -82,6 +85,12 @@ predict.mistake(
     "fixed-line",
     "This is always the line from the table, 2x + 1. Take the slope and the intercept from theta.",
     ("m * x + b", "2 * x + 1"),
+)
+predict.mistake(
+    "return-inside-loop",
+    "Only the first input's prediction comes back. If you have a loop, collect the predictions in it and "
+    "return after it.",
+    ("m * x + b", "m * x[0] + b"),
 )
 predict.mistake("no-return", None, ("return m * x + b", "m * x + b"))
 
@@ -159,6 +168,17 @@ loss_function.mistake(
     (MEAN_SQUARE, "np.mean(errors)"),
 )
 loss_function.mistake("not-squared", None, (MEAN_SQUARE, "np.mean(np.abs(errors))"))
+loss_function.mistake("not-squared", None, (MEAN_SQUARE, "np.mean(errors * 2)"))
+loss_function.mistake(
+    "square-misplaced",
+    "The square is on the target or the prediction. Subtract first, in brackets, and square the difference.",
+    (ERRORS, "predict(x, theta) - y**2"),
+    (MEAN_SQUARE, "np.mean(errors)"),
+)
+loss_function.mistake(
+    "square-misplaced", None, (ERRORS, "predict(x, theta) ** 2 - y**2"), (MEAN_SQUARE, "np.mean(errors)")
+)
+loss_function.mistake("last-example-only", LAST_EXAMPLE_ONLY, (MEAN_SQUARE, "errors[-1] ** 2 / len(data)"))
 loss_function.mistake(
     "square-root",
     "This is the root of the mean squared error. It is easier to read, but equation (3) takes no root.",
@@ -269,6 +289,40 @@ compute_gradients.mistake(
     "This multiplies the mean error by the mean x. In equation (5), each error meets its own x first.",
     ("np.mean(errors * x)", "np.mean(errors) * np.mean(x)"),
 )
+compute_gradients.mistake("x-outside-the-sum", None, ("np.mean(errors * x)", "np.mean(errors) * np.sum(x)"))
+compute_gradients.mistake(
+    "y-for-x",
+    "The slope's derivative multiplies each error by its target y. Equation (5) uses its input x.",
+    ("errors * x", "errors * y"),
+)
+compute_gradients.mistake(
+    "errors-squared",
+    "The errors are still squared. Differentiating has removed the square: equation (5) uses them as they "
+    "are, with their signs.",
+    (ERRORS, f"({ERRORS}) ** 2"),
+)
+compute_gradients.mistake(
+    "loss-for-errors",
+    "This uses the loss where equation (5) has the errors. The loss is one number; you need the n errors "
+    "of equation (2).",
+    (ERRORS, "loss_function(data, theta)"),
+)
+compute_gradients.mistake(
+    "not-summed",
+    "These are the terms of equation (5), one for each example. Add them up, to get one number for m and "
+    "one for b.",
+    (BOTH, "2 / len(data) * np.array([errors * x, errors])"),
+)
+compute_gradients.mistake("not-summed", None, (BOTH, "2 * np.array([errors * x, errors])"))
+compute_gradients.mistake(
+    "slope-only",
+    "Only the slope's derivative comes back. To make an array of both, np.array needs square brackets "
+    "inside its round ones.",
+    (BOTH, "grad_m"),
+)
+compute_gradients.mistake(
+    "last-example-only", LAST_EXAMPLE_ONLY, (BOTH, "2 / len(data) * errors[-1] * np.array([x[-1], 1])")
+)
 compute_gradients.mistake("fixed-n", PENGUIN_COUNT, (BOTH, BOTH + " * len(data) / 342"))
 compute_gradients.mistake("uses-global", None, ("np.mean(errors)", "np.sum(errors) / n"))
 compute_gradients.mistake("no-return", None, ("return np.array", "np.array"))
@@ -352,6 +406,27 @@ numerical_gradient.mistake(
     "lost-brackets",
     "Python reads a / 2 * h as (a / 2) * h, which multiplies by h. Put brackets round the whole divisor.",
     ("(2 * h)", "2 * h"),
+)
+numerical_gradient.mistake(
+    "rise-not-in-brackets",
+    "Only the lower value is divided by 2h. Put brackets round the whole difference.",
+    (CENTRAL, "f(theta + nudge) - f(theta - nudge) / (2 * h)"),
+)
+numerical_gradient.mistake(
+    "nudged-by-1",
+    "The entry moves by 1, but you divide as if it had moved by h. Equation (6) multiplies u by h.",
+    ("nudge[j] = h", "nudge[j] = 1"),
+)
+numerical_gradient.mistake(
+    "whole-numbers",
+    "Your results are cut down to whole numbers. An array made from integers, such as np.array([0, 0]), "
+    "can hold nothing else. np.zeros makes floats.",
+    ("gradient = np.zeros(len(theta))", "gradient = np.array([0] * len(theta))"),
+)
+numerical_gradient.mistake(
+    "one-entry-passed",
+    "f is given one number, but it needs the whole array, with just one entry nudged.",
+    (CENTRAL, "(f(theta[j] + h) - f(theta[j] - h)) / (2 * h)"),
 )
 numerical_gradient.mistake(
     "sign-flipped",
@@ -539,6 +614,18 @@ gradient_descent.mistake(
     "This always starts from [0, 0]. Start from the theta that the function is given.",
     ("losses = []", "losses, theta = [], np.zeros(2)"),
 )
+gradient_descent.mistake(
+    "never-moves",
+    "theta comes back as it went in. Give the result of each update the name theta, so that the next pass "
+    "starts from it.",
+    ("theta = theta - lr", "moved = theta - lr"),
+)
+gradient_descent.mistake(
+    "gradient-is-a-list",
+    "A list or a tuple cannot be multiplied by lr. If your compute_gradients returns one, wrap its result "
+    "in np.array, and run that cell again.",
+    ("compute_gradients(data, theta)", "list(compute_gradients(data, theta))"),
+)
 gradient_descent.mistake("changes-argument", None, ("theta = theta - lr", "theta -= lr"))
 gradient_descent.mistake("wrong-order", None, ("return theta, losses", "return losses, theta"))
 gradient_descent.mistake("no-return", None, ("return theta, losses", "theta, losses"))
@@ -608,7 +695,7 @@ standardize.mistake(
 standardize.mistake("whole-array", None, (STD, "data.std()"))
 standardize.mistake(
     "wrong-axis",
-    "This standardises each row. axis names the axis that disappears, and you want one number a column.",
+    "This takes a mean for each row. axis names the axis that disappears, and you want one number a column.",
     (MEAN, "data.mean(axis=1, keepdims=True)"),
     (STD, "data.std(axis=1, keepdims=True)"),
 )
@@ -656,6 +743,14 @@ standardize.mistake(
     (MEAN, "data.mean(axis=0, keepdims=True)"),
     (STD, "data.std(axis=0, keepdims=True)"),
 )
+standardize.mistake(
+    "wrong-axis",
+    None,
+    (MEAN, "data.mean(axis=1)"),
+    (STD, "data.std(axis=1)"),
+    (SCALED, "((data.T - mean) / std).T"),
+)
+standardize.mistake("wrong-axis", None, (MEAN, "data.mean(axis=1)"), (STD, "data.std(axis=1)"))
 standardize.mistake("wrong-order", None, ("return scaled, mean, std", "return scaled, std, mean"))
 standardize.mistake("changes-argument", None, (f"scaled = {SCALED}", f"scaled = data; scaled[:] = {SCALED}"))
 
@@ -668,6 +763,12 @@ def standardized_column_by_column(data):
         stds.append((sum((value - means[-1]) ** 2 for value in column) / len(column)) ** 0.5)
         columns.append((column - means[-1]) / stds[-1])
     return np.array(columns).T, means, stds
+
+
+@standardize.right
+def standardized_as_lists(data):
+    mean, std = [np.mean(column) for column in data.T], [np.std(column) for column in data.T]
+    return [[(row[j] - mean[j]) / std[j] for j in (0, 1)] for row in data], mean, std
 
 
 @standardize.right
