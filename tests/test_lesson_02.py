@@ -19,6 +19,7 @@ PATHS = {
     "AdaGrad, fast": "on_bowl(adagrad_step, 0.8, [zeros])",
     "RMSProp": "on_bowl(rmsprop_step, 0.2, [zeros])",
     "Adam": "on_bowl(adam_step, 0.2, [zeros, zeros, 0])",
+    "Adam, t in a list": "on_bowl(lambda *a: [*(r := adam_step(*a))[:3], [r[3]]], 0.2, [zeros, zeros, 0])",
     "noisy": "on_noisy_bowl([0.04] * 300)",
     "noisy, slow": "on_noisy_bowl([0.004] * 300)",
     "noisy, cosine": "on_noisy_bowl(cosine_schedule(0.04, 300))",
@@ -26,7 +27,7 @@ PATHS = {
 VALUES = {
     **{name: name for name in ["slope", "uncorrected", "by_epoch", "first_race", "second_race"]},
     "features": "[centred, scaled]",
-    "other_races": "[race(centred, seed) for seed in (1, 2)]",
+    "other_races": "[race(centred, seed) for seed in (1, 2, 3)]",
     "turned": "[[loss(p[-1]) for p in paths.values()] for loss, paths in map(turned, (0, 45))]",
 }
 
@@ -123,6 +124,10 @@ def test_adagrad_stalls_rmsprop_rattles_and_adam_settles(run, paths, losses):
     assert max(run.values["uncorrected"]) == pytest.approx(6.5, abs=0.1)
 
 
+def test_the_demos_accept_a_count_in_a_list(paths):
+    assert paths["Adam, t in a list"] == pytest.approx(paths["Adam"])
+
+
 def test_turning_the_bowl_slows_adagrad_but_not_momentum(run):
     (momentum, adagrad), (turned_momentum, turned_adagrad) = run.values["turned"]
     assert turned_momentum == pytest.approx(momentum, rel=1e-4)
@@ -148,10 +153,11 @@ def test_the_condition_numbers(run):
 
 
 def test_the_races(run):
-    orders = set()
+    orders = []
     for race in [run.values["first_race"], *run.values["other_races"]]:
         plain, *others = (curve[-1] for curve in race.values())
         assert plain > 1 and max(others) < 0.01
-        orders.add(tuple(np.argsort(others)))
-    assert len(orders) > 1
+        orders.append(tuple(np.argsort(others)))
+    assert len(set(orders)) > 1
+    assert sum(order[0] == 2 for order in orders) >= 2  # AdaGrad often wins
     assert max(curve[-1] for curve in run.values["second_race"].values()) < 0.001

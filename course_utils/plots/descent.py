@@ -56,7 +56,7 @@ def with_sliders(draw: Callable[..., None], **ranges: tuple[float, float, float,
             max=high,
             step=step,
             description=name,
-            readout_format=".3f",
+            readout_format=f".{len(f'{step:g}'.partition('.')[2])}f",
             continuous_update=False,
         )
         for name, (value, low, high, step) in ranges.items()

@@ -12,6 +12,9 @@ TOY = Expr("lambda theta: np.array(theta)")
 SIZES = (2, 3, 5)
 
 ASCENT = "This step goes uphill. The gradient points up, so the step is subtracted."
+TOY_GRADIENT = "This takes g to be theta, which is true only of the toy loss. Get g by calling gradient."
+OLD_MEMORY = "The step is right, but you return the memory as it came in. The next step needs the new values."
+WEIGHT_BRACKETS = "Python reads 1 - beta * x as 1 - (beta * x). Put brackets round the weight."
 BETA_IGNORED = "This always uses the default beta. Use the value that the function is given."
 BETA_BACKWARDS = "The two weights have changed places. beta is the share of the old average that is kept."
 
@@ -70,7 +73,7 @@ plain_step.mistake(
 )
 plain_step.mistake(
     "toy-gradient",
-    "This takes g to be theta, which is true only of the toy loss. Get g by calling gradient.",
+    TOY_GRADIENT,
     ("gradient(theta)", "theta"),
 )
 plain_step.mistake(
@@ -171,10 +174,21 @@ for exercise in (momentum_step, nesterov_step):
         "The old velocity plays no part, so nothing builds up. Use the v that the function is given.",
         (KEPT, "v = "),
     )
+    exercise.mistake(
+        "beta-on-the-gradient",
+        "beta shrinks the new gradient. It should shrink only the old velocity.",
+        (KEPT, "v = v + beta * "),
+    )
+    exercise.mistake("beta-on-the-gradient", None, (KEPT, KEPT + "beta * "))
+    exercise.mistake(
+        "old-memory-returned", OLD_MEMORY, (KEPT, "new = beta * v + "), (MOVE, "theta = theta - lr * new")
+    )
     exercise.mistake("changes-argument", None, (MOVE, "theta -= lr * v"))
     exercise.mistake("changes-argument", None, (KEPT, "v *= beta; v += "))
     exercise.mistake("wrong-order", None, ("return theta, v", "return v, theta"))
 
+momentum_step.mistake("toy-gradient", TOY_GRADIENT, ("gradient(theta)", "theta"))
+nesterov_step.mistake("toy-gradient", TOY_GRADIENT, ("gradient(ahead)", "ahead"))
 momentum_step.mistake("beta-ignored", BETA_IGNORED, (KEPT, "v = 0.9 * v + "))
 nesterov_step.mistake("beta-ignored", BETA_IGNORED, ("ahead = ", "beta = 0.9; ahead = "))
 
@@ -218,6 +232,11 @@ nesterov_step.mistake(
     "looks-too-far",
     "The look-ahead point lacks a factor. The old velocity will be shrunk by beta, and then scaled by lr.",
     (AHEAD, "ahead = theta - beta * v"),
+)
+nesterov_step.mistake(
+    "look-ahead-outside",
+    "The gradient is measured at theta, and then shifted. Shift the point instead, inside the call.",
+    ("gradient(ahead)", "gradient(theta) - lr * beta * v"),
 )
 nesterov_step.mistake("looks-too-far", None, (AHEAD, "ahead = theta - lr * v"))
 nesterov_step.mistake(
@@ -363,6 +382,10 @@ for exercise, size in [(adagrad_step, "s"), (rmsprop_step, "s"), (adam_step, "s_
         "s collects the gradients themselves, so opposite signs cancel. It should collect their squares.",
         ("g**2", "g"),
     )
+    exercise.mistake(
+        "doubled-for-squared", "The gradient is doubled. In Python, g squared is g**2.", ("g**2", "g * 2")
+    )
+    exercise.mistake("toy-gradient", TOY_GRADIENT, ("gradient(theta)", "theta"))
     exercise.mistake("changes-argument", None, ("theta = theta - lr", "theta -= lr"))
 
 for exercise in (adagrad_step, rmsprop_step):
@@ -376,6 +399,12 @@ for exercise in (adagrad_step, rmsprop_step):
         "root-returned",
         "The step is right, but you return the root of s. The next step needs s itself.",
         ("return theta, s", "return theta, np.sqrt(s)"),
+    )
+    exercise.mistake(
+        "old-memory-returned",
+        OLD_MEMORY,
+        ("g = gradient(theta)", "g, old = gradient(theta), s"),
+        ("return theta, s", "return theta, old"),
     )
     exercise.mistake("wrong-order", None, ("return theta, s", "return s, theta"))
 
@@ -421,6 +450,12 @@ rmsprop_step.mistake(
     (AVERAGE, "beta * s + g**2"),
 )
 rmsprop_step.mistake("not-an-average", None, (AVERAGE, "s + (1 - beta) * g**2"))
+rmsprop_step.mistake("lost-brackets", WEIGHT_BRACKETS, ("(1 - beta)", "1 - beta"))
+rmsprop_step.mistake(
+    "weight-squared",
+    "The weight 1 - beta is squared along with the gradient. Square g alone.",
+    ("(1 - beta) * g**2", "((1 - beta) * g) ** 2"),
+)
 rmsprop_step.mistake("weights-swapped", BETA_BACKWARDS, (AVERAGE, "(1 - beta) * s + beta * g**2"))
 rmsprop_step.mistake("beta-ignored", BETA_IGNORED, (AVERAGE, "0.9 * s + 0.1 * g**2"))
 rmsprop_step.mistake("changes-argument", None, ("s = beta * s +", "s *= beta; s +="))
@@ -484,6 +519,11 @@ adam_step.mistake(
     "The correction is right only on the first step. In equation (9), beta alone is raised to the power t.",
     (V_HAT, "v / (1 - beta1) ** t"),
     (S_HAT, "s / (1 - beta2) ** t"),
+)
+adam_step.mistake("power-misplaced", None, (V_HAT, "v / (1 - beta1) ** t"))
+adam_step.mistake("power-misplaced", None, (S_HAT, "s / (1 - beta2) ** t"))
+adam_step.mistake(
+    "lost-brackets", WEIGHT_BRACKETS, ("(1 - beta1)", "1 - beta1"), ("(1 - beta2)", "1 - beta2")
 )
 adam_step.mistake("power-misplaced", None, (V_HAT, "v / (1 - beta1)"), (S_HAT, "s / (1 - beta2)"))
 adam_step.mistake("power-misplaced", None, (V_HAT, "v / (1 - beta1 * t)"), (S_HAT, "s / (1 - beta2 * t)"))
@@ -587,6 +627,11 @@ linear_gradient.mistake(
     ("len(y)", "len(theta)"),
 )
 linear_gradient.mistake("wrong-count", None, ("len(y)", "X.size"))
+linear_gradient.mistake(
+    "halved-for-doubled",
+    "Your gradient is a quarter of the true one. Equation (11) multiplies by 2, and divides only by m.",
+    ("len(y)", "(4 * len(y))"),
+)
 linear_gradient.mistake("wrong-count", None, ("len(y)", "342"))
 linear_gradient.mistake(
     "divided-by-m-twice",
@@ -610,6 +655,8 @@ linear_gradient.mistake(
     "This adds up over the parameters as well. The gradient has one entry for each of them.",
     ("(X.T @ errors)", "np.sum(X.T @ errors)"),
 )
+linear_gradient.mistake("summed-to-one-number", None, ("(X.T @ errors)", "np.mean(X.T @ errors)"))
+linear_gradient.mistake("summed-to-one-number", None, ("(X.T @ errors) / len(y)", "np.mean(X.T @ errors)"))
 
 
 @linear_gradient.right
@@ -663,19 +710,21 @@ def _(f: Callable[..., Any], n: int, batch_size: int, seed: int) -> dict[str, bo
     # Randomness is judged on 60 rows, where a fair shuffle cannot look unfair by chance.
     small = [epoch(n, batch_size, seed + i) for i in (0, 1)]
     first, again, other = (numbers(epoch(60, 6, seed + i)) for i in (0, 0, 1))
+    drawn = all(any(numbers(e)) for e in small) and any(first)  # an empty result proves nothing
     sizes = [n % batch_size] * (n % batch_size > 0) + [batch_size] * (n // batch_size)
     return {
         "every row is used exactly once": all(sorted(sum(numbers(e), [])) == list(range(n)) for e in small),
-        "each row stays whole, with its own target": all(
+        "each row stays whole, with its own target": drawn
+        and all(
             rows == [[target - 1000, target - 900] for target in targets] for rows, targets in sum(small, [])
         ),
         "all batches are full, except for one that holds any leftover rows": all(
             sorted(map(len, numbers(e))) == sizes for e in small
         ),
         "neighbouring rows are scattered among the batches": (
-            sum(number + 1 in batch for batch in first for number in batch) < 30
+            drawn and sum(number + 1 in batch for batch in first for number in batch) < 30
         ),
-        "the same seed gives the same batches": first == again,
+        "the same seed gives the same batches": drawn and first == again,
         "another seed gives other batches": first != other,
     }
 
@@ -733,9 +782,28 @@ make_minibatches.mistake(
     (ORDER, "np.random.default_rng(0).permutation(len(y))"),
 )
 make_minibatches.mistake(
-    "return-inside-loop",
-    "Only the first batch comes back. Is your return inside the loop? Look at its indentation.",
+    "first-batch-only",
+    "Only the first batch's rows come back. Is your return inside the loop? If not, look at your slices: "
+    "the number after the colon is where a slice ends, not how long it is.",
     ("return batches", "    return batches"),
+)
+make_minibatches.mistake(
+    "no-batches",
+    "No rows come back. Do you add each batch to the list that you return?",
+    ("batches.append((X[rows], y[rows]))", "pass"),
+)
+make_minibatches.mistake("first-batch-only", None, ("first + batch_size", "batch_size"))
+make_minibatches.mistake(
+    "batches-overlap",
+    "Some rows come twice, and others never. Does each batch start one row after the last? It should start "
+    "batch_size rows later.",
+    (STARTS, "range(len(y) // batch_size)"),
+)
+make_minibatches.mistake(
+    "shuffle-returns-none",
+    "Something here is None. rng.shuffle rearranges its argument and returns nothing, whereas "
+    "rng.permutation returns the shuffled array.",
+    (ORDER, "rng.shuffle(np.arange(len(y)))"),
 )
 make_minibatches.mistake(
     "changes-argument",
@@ -747,11 +815,20 @@ make_minibatches.mistake(
 @make_minibatches.wrong(
     "split-evenly",
     "The rows are shared out evenly among the batches. That is a reasonable scheme, but here every batch "
-    "has batch_size rows, and only the last can be shorter.",
+    "has batch_size rows, and only one can be shorter.",
 )
 def batches_of_like_size(X, y, batch_size, rng):
     parts = np.array_split(rng.permutation(len(y)), int(np.ceil(len(y) / batch_size)))
     return [(X[rows], y[rows]) for rows in parts]
+
+
+@make_minibatches.wrong(
+    "two-lists",
+    "You return all the X batches, and then all the y batches. Return one list, of pairs (X_batch, y_batch).",
+)
+def batches_in_two_lists(X, y, batch_size, rng):
+    parts = np.split(rng.permutation(len(y)), range(batch_size, len(y), batch_size))
+    return [X[rows] for rows in parts], [y[rows] for rows in parts]
 
 
 @make_minibatches.right
@@ -832,6 +909,20 @@ cosine_schedule.mistake(
     "wrong-angle",
     "The angle should go from 0 towards pi over the run, which is half a wave.",
     ("np.pi * t", "2 * np.pi * t"),
+)
+cosine_schedule.mistake("rounded-pi", "Very close, but 3.14 is too rough. Use np.pi.", ("np.pi", "3.14"))
+cosine_schedule.mistake(
+    "one-too-few",
+    "The last rate is missing. range(T) and np.arange(T) already stop at T - 1.",
+    (STEPS, "np.arange(num_steps - 1)"),
+)
+cosine_schedule.mistake(
+    "no-learning-rate", "Your rates start from 1, whatever lr is. Scale them by lr.", ("lr * (1", "(1")
+)
+cosine_schedule.mistake(
+    "compounded",
+    "Each rate is made from the one before, so they fall too fast. Make each from the original lr.",
+    (WAVE, f"np.cumprod({WAVE})"),
 )
 cosine_schedule.mistake("wrong-angle", None, ("np.pi * t", "t"))
 cosine_schedule.mistake("wrong-angle", None, ("np.pi * t", "180 * t"))
