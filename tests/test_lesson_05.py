@@ -17,6 +17,7 @@ VALUES = {name: name for name in REPORTED} | {
     "group_scores": "[score(word) for word in groups]",
     "groups_rated": "[word for word in groups if word in lexicon]",
     "lengths": "[np.linalg.norm(rows, axis=1).mean() for rows in (wv.vectors[:1000], wv.vectors[-1000:])]",
+    "surest": "np.abs(features @ classifier).max()",
     "mine": "my_wv.words",
 }
 
@@ -71,6 +72,7 @@ def test_sentiment_is_learnt_from_the_vectors(run):
     history, accuracy = run.values["history"], run.values["accuracy"]
     assert history[0] == pytest.approx(np.log(2), abs=0.02)
     assert np.all(np.diff(history) < 0)
+    assert run.values["surest"] < 20  # a clip at 1e-12 bites only beyond 27
     assert 0.72 <= accuracy["Shakespeare's vectors"] < 0.83
     assert accuracy["majority"] == pytest.approx(0.5, abs=0.05)
     assert accuracy["random vectors"] == pytest.approx(0.5, abs=0.05)

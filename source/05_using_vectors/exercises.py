@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 
 from course_utils import sigmoid
-from course_utils.authoring import Case, Exercise
+from course_utils.authoring import Case, Exercise, Expr
 
 BY_HAND = "the example worked by hand"
 WORDS = ["ale", "bed", "cup", "dog", "elm", "fox", "gem", "hat", "ink", "jar", "key", "lute"]
@@ -96,6 +96,11 @@ cosine_similarity.mistake(
     "This returns 0 as soon as one entry is 0. Only a vector that is all zeros has no direction.",
     ("lengths == 0", "not u.all() or not v.all()"),
 )
+cosine_similarity.mistake(
+    "cosine-taken-again",
+    "The fraction in equation (1) is already the cosine. There is no need for np.cos.",
+    ("u @ v / lengths", "np.cos(u @ v / lengths)"),
+)
 
 
 @cosine_similarity.right
@@ -144,9 +149,9 @@ def clear_ranking(rng: np.random.Generator, V: int, N: int, k: int) -> tuple[np.
 
 @nearest_neighbours.cases
 def _(rng: np.random.Generator) -> Iterator[Case]:
-    table = np.array([[20.0, 0.0], [0.0, -2.0], [4.0, 3.0]])
+    table = np.array([[0.0, -2.0], [4.0, 3.0], [20.0, 0.0]])
     for exclude in ([], ["near"]):
-        yield Case(np.array([3.0, 4.0]), ["long", "away", "near"], table, 2, exclude, note=BY_HAND)
+        yield Case(np.array([3.0, 4.0]), ["away", "near", "long"], table, 2, exclude, note=BY_HAND)
     for V, N, k, ranks in ((9, 4, 6, []), (12, 3, 5, [2, 0, 9])):
         words, (query, vectors) = draw_words(rng, V), clear_ranking(rng, V, N, k)
         order = np.argsort(-unit(vectors) @ query)
@@ -212,6 +217,13 @@ nearest_neighbours.mistake(
     "words-with-scores",
     "Each word comes with its similarity. Return just the words.",
     ("[words[i] for", "[(words[i], similarities[i] / np.linalg.norm(query)) for"),
+)
+nearest_neighbours.mistake(
+    "rows-out-of-step",
+    "Leaving out the excluded rows moves the later ones up, so their positions no longer match words. "
+    "Drop the same entries from a copy of words, or exclude after sorting.",
+    ("argsort(-similarities)", "argsort(-similarities[[word not in exclude for word in words]])"),
+    (" if words[i] not in exclude", ""),
 )
 
 
@@ -390,7 +402,7 @@ logistic_loss = Exercise(
         "One matrix product gives all m scores. On the tiny example they are 2, 0 and 1.",
         "Each example costs -ln p if its label is 1, and -ln(1 - p) if it is 0. Multiplying by y and by "
         "1 - y chooses between them, for all the examples at once.",
-        "For large scores, write both of those costs in terms of z, as in the second cure, or clip p.",
+        "For large scores, write both of those costs in terms of z, with np.logaddexp.",
     ],
     rtol=1e-3,
 )
@@ -403,6 +415,14 @@ def _(rng: np.random.Generator) -> Iterator[Case]:
     X = np.column_stack([[800, -800, 45, *rng.uniform(-2, 2, 2).round(1)], np.ones(5)])
     y = np.array([1.0, 0.0, 1.0, 0.0, 1.0])
     yield Case(X, y, np.array([1.0, 0.5]), note="some very large scores", aspect="large scores")
+    # Among this many examples, what a clip takes off the one large charge is within the tolerance.
+    yield Case(
+        Expr("np.array([[37.0, 1.0]] + [[6.5, 1.0]] * 4999)"),
+        Expr("np.zeros(5000)"),
+        np.array([1.0, 0.5]),
+        note="a very large score with the label 0, in the first of 5,000 rows",
+        aspect="large scores",
+    )
 
 
 TERMS = "y * np.logaddexp(0, -z) + (1 - y) * np.logaddexp(0, z)"
@@ -449,11 +469,25 @@ logistic_loss.mistake(
 )
 logistic_loss.mistake(
     "not-finite",
-    "The formula is right, but a large score breaks it: p rounds to 0 or 1, or exp overflows, and 0 times "
-    "infinity is nan. Use one of the two cures above the exercise.",
+    "The formula is right, but a large score breaks it: p rounds to 0 or 1, or exp overflows, and the loss "
+    "becomes inf or nan. Work from z with np.logaddexp, as shown above the exercise.",
     (TERMS, "-y * np.log(sigmoid(z)) - (1 - y) * np.log(1 - sigmoid(z))"),
 )
 logistic_loss.mistake("not-finite", None, (TERMS, "np.log(1 + np.exp(z)) - y * z"))
+logistic_loss.mistake(
+    "not-finite", None, (TERMS, "y * np.log(1 + np.exp(-z)) + (1 - y) * np.log(1 + np.exp(z))")
+)
+logistic_loss.mistake("not-finite", None, (TERMS, "-np.log(np.where(y == 1, sigmoid(z), 1 - sigmoid(z)))"))
+logistic_loss.mistake(
+    "one-half-negated",
+    "One half of the loss has the wrong sign. The minus in equation (4) applies to both halves.",
+    ("+ (1 - y)", "- (1 - y)"),
+)
+logistic_loss.mistake(
+    "one-half-negated",
+    None,
+    (TERMS, "-y * np.log(sigmoid(z) + 1e-12) + (1 - y) * np.log(1 - sigmoid(z) + 1e-12)"),
+)
 
 
 @logistic_loss.right
@@ -472,9 +506,21 @@ def loss_with_an_epsilon(X, y, theta):
 def loss_with_a_loop(X, y, theta):
     total = 0
     for i in range(len(y)):
-        p = sigmoid(sum(X[i] * theta))
-        total -= np.log(p if y[i] == 1 else 1 - p)
+        z = X[i].dot(theta)
+        total += np.logaddexp(0, -z if y[i] == 1 else z)
     return total / len(y)
+
+
+@logistic_loss.right
+def loss_with_a_wide_clip(X, y, theta):
+    p = sigmoid(X @ theta)
+    return -np.log(np.clip(np.where(y == 1, p, 1 - p), 1e-6, 1)).mean()
+
+
+@logistic_loss.right
+def loss_as_in_lesson_4(X, y, theta):
+    s = (2 * y - 1) * (X @ theta)
+    return -np.mean(np.minimum(s, 0) - np.log(1 + np.exp(-abs(s))))
 
 
 @logistic_loss.right
@@ -533,6 +579,7 @@ logistic_gradient.mistake(
     ("X.T @ errors / len(y)", "np.sum(X.T * errors) / len(y)"),
 )
 logistic_gradient.mistake("one-number", None, ("X.T @ errors / len(y)", "np.mean(X.T * errors)"))
+logistic_gradient.mistake("one-number", None, ("X.T @ errors / len(y)", "np.mean(X.T @ errors)"))
 
 
 @logistic_gradient.right
@@ -560,7 +607,7 @@ def gradient_with_einsum(X, y, theta):
 train_classifier = Exercise(
     "train_classifier",
     hints=[
-        "theta needs one zero for each column of X.",
+        "theta needs one zero for each column of X, not for each row.",
         "Each time round the loop: find the gradient at the current theta, step against it, and then "
         "record the loss at the new theta.",
     ],
@@ -612,6 +659,16 @@ train_classifier.mistake(
     "starts-from-ones", "theta starts from ones. It should start from zeros.", ("np.zeros", "np.ones")
 )
 train_classifier.mistake("wrong-order", None, ("return theta, losses", "return losses, theta"))
+train_classifier.mistake(
+    "last-loss-only",
+    "Only the last loss is recorded. Is that line indented inside the loop?",
+    (f"        {RECORD}", f"    {RECORD}"),
+)
+train_classifier.mistake(
+    "theta-never-moves",
+    "theta stays at zero. Assign the result of each update back to theta.",
+    ("theta = theta - lr", "theta - lr"),
+)
 
 
 @train_classifier.right
@@ -708,6 +765,12 @@ score_text.mistake(
 )
 score_text.mistake("no-known-words", None, ("not rows", "not tokens"))
 score_text.mistake("no-known-words", None, ("return 0.5", "return 0"))
+score_text.mistake(
+    "row-zero-as-empty",
+    "A text whose only known word is in row 0 is treated as empty, since 0 counts as false. Test how many "
+    "rows there are.",
+    ("not rows", "not any(rows)"),
+)
 
 
 @score_text.right
@@ -739,7 +802,8 @@ def score_from_counts(tokens, word2Ind, features, theta):
 bias_scores = Exercise(
     "bias_scores",
     hints=[
-        "Make every row of starts and of ends a unit vector. Each row is divided by its own length.",
+        "Make every row of starts and of ends a unit vector. Each row is divided by its own length: "
+        "axis=1 gives the lengths, and keepdims=True lines them up with the rows.",
         "Average the P steps over the pairs, so that g has shape (N,). Which axis is that?",
         "Equation (10) is a cosine, and you have a function for that. Use it on each row of vectors.",
     ],
@@ -791,6 +855,17 @@ bias_scores.mistake(
     (COSINE, "vector @ direction / np.linalg.norm(direction)"),
 )
 bias_scores.mistake("words-not-unit", None, (COSINE, "vector @ direction"))
+bias_scores.mistake(
+    "whole-matrix-length",
+    None,
+    (COSINE, "vector @ direction / np.linalg.norm(vectors) / np.linalg.norm(direction)"),
+)
+bias_scores.mistake(
+    "whole-matrix-length",
+    None,
+    (STEPS, "ends / np.linalg.norm(ends) - starts / np.linalg.norm(starts)"),
+    (COSINE, "vector @ direction / np.linalg.norm(vectors) / np.linalg.norm(direction)"),
+)
 
 
 @bias_scores.right
