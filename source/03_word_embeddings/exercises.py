@@ -53,12 +53,14 @@ def _(rng: np.random.Generator) -> Iterator[Case]:
 
 @initialize_model.probe
 def _(f: Callable[..., Any], N: int, V: int, seed: int) -> dict[str, Any]:
-    first, again, other = ([np.asarray(a) for a in f(N, V, s)] for s in (seed, seed, seed + 1))
+    results = [f(N, V, s) for s in (seed, seed, seed + 1)]
+    first, again, other = ([np.asarray(a) for a in result] for result in results)
     shapes = [(N, V), (V, N), (N, 1), (V, 1)]
     values = np.sort(np.concatenate([a.ravel() for a in first]))
     even, varies = np.linspace(0, 1, values.size), bool(values[0] < values[-1])
     return {
-        "W1, W2, b1 and b2 have the shapes in the docstring": [a.shape for a in first] == shapes,
+        "W1, W2, b1 and b2 have the shapes in the docstring": shapes
+        == [getattr(a, "shape", None) for a in results[0]],
         "the values are spread evenly over [0, 1)": bool(
             values[0] >= 0 and values[-1] < 1 and np.abs(values - even).max() < 0.06
         ),
@@ -75,7 +77,7 @@ def _(f: Callable[..., Any], N: int, V: int, seed: int) -> dict[str, Any]:
 initialize_model.mistake(
     "wrong-shapes",
     "Compare each shape with the docstring. W1 has a column for each word, and W2 a row. The biases are "
-    "columns, with two axes, and the order is W1, W2, b1, b2.",
+    "columns, with two axes, and the order is W1, W2, b1, b2. Each must be a NumPy array, not a list.",
     ("rng.random((N, V))", "rng.random((V, N))"),
 )
 initialize_model.mistake("wrong-shapes", None, ("(N, 1))", "N)"), ("(V, 1))", "V)"))
@@ -119,6 +121,12 @@ initialize_model.mistake(
     "Every seed gives the same values. Seed the generator with the argument, not with a fixed number.",
     ("default_rng(random_seed)", "default_rng(1)"),
 )
+initialize_model.mistake("wrong-shapes", None, ("return W1, W2,", "return W1.tolist(), W2.tolist(),"))
+initialize_model.mistake(
+    "shape-for-a-bound",
+    "The first two arguments of `uniform` are the ends of the range. Pass the shape as `size=`.",
+    ("rng.random((N, V))", "rng.uniform((N, V))"),
+)
 
 
 @initialize_model.right
@@ -131,6 +139,12 @@ def with_the_legacy_seed(N, V, random_seed=1):
 def in_float32(N, V, random_seed=1):
     rng = np.random.default_rng(random_seed)
     return [rng.random(shape, dtype=np.float32) for shape in [(N, V), (V, N), (N, 1), (V, 1)]]
+
+
+@initialize_model.right
+def as_a_generator_expression(N, V, random_seed=1):
+    rng = np.random.default_rng(random_seed)
+    return (rng.uniform(0, 1, shape) for shape in [(N, V), (V, N), (N, 1), (V, 1)])
 
 
 @initialize_model.right
@@ -205,6 +219,13 @@ softmax.mistake("wrong-axis", None, (TOTAL, "np.sum(e, axis=1, keepdims=True)"))
 softmax.mistake("wrong-axis", None, (TOTAL, "np.sum(e, axis=1, keepdims=True)"), (SHIFTED, "z"))
 softmax.mistake("wrong-axis", None, (SHIFTED, "z - np.max(z, axis=1, keepdims=True)"))
 softmax.mistake("wrong-axis", None, (TOTAL, "np.sum(e, axis=1)"))
+softmax.mistake(
+    "shifted-on-one-side",
+    "The columns do not add up to 1, because c is subtracted on only one side of the fraction. Equation (2) "
+    "has the same exponentials on the top and the bottom.",
+    ("np.sum(e,", "np.sum(np.exp(z),"),
+)
+softmax.mistake("shifted-on-one-side", None, ("return e /", "return np.exp(z) /"))
 softmax.mistake("changes-argument", None, (f"e = np.exp({SHIFTED})", "z -= z.max(axis=0); e = np.exp(z)"))
 
 
@@ -297,6 +318,14 @@ forward_prop.mistake(
     ("return z, h", "return softmax(z), h"),
 )
 forward_prop.mistake("wrong-order", None, ("return z, h", "return h, z"))
+forward_prop.mistake(
+    "relu-not-entry-by-entry",
+    "The ReLU must treat each entry on its own. Python's `max` and `if` want single numbers, and `np.max` "
+    "finds the largest entry of one array. `np.maximum` compares entry by entry.",
+    ("np.maximum", "max"),
+)
+forward_prop.mistake("relu-not-entry-by-entry", None, ("np.maximum", "np.max"))
+forward_prop.mistake("relu-not-entry-by-entry", None, (HIDDEN, "np.max(W1 @ x + b1, 0)"))
 
 
 @forward_prop.right
@@ -389,6 +418,13 @@ compute_cost.mistake(
     "You have one number for each example. Add those up too, so that the batch has a single cost.",
     ("np.log(yhat))", "np.log(yhat), axis=0)"),
 )
+compute_cost.mistake(
+    "matrix-product-for-star",
+    "A matrix product pairs each target with other words' or other examples' predictions. Equation (5) "
+    "multiplies `y` and the logs entry by entry.",
+    ("y * np.log(yhat)", "y @ np.log(yhat).T"),
+)
+compute_cost.mistake("matrix-product-for-star", None, ("y * np.log(yhat)", "y.T @ np.log(yhat)"))
 
 
 @compute_cost.right
@@ -525,6 +561,13 @@ back_prop.mistake("changes-argument", None, ("delta2 = (yhat - y)", "yhat -= y; 
 back_prop.mistake(
     "wrong-order", None, ("return grad_W1, grad_W2, grad_b1,", "return grad_W1, grad_b1, grad_W2,")
 )
+back_prop.mistake(
+    "gate-needs-round-brackets",
+    "Write the gate as `(h > 0)`, in round brackets. With none, Python multiplies first and compares "
+    "afterwards. Square ones, as in equation (9), make a list, which adds an axis.",
+    ("(h > 0)", "h > 0"),
+)
+back_prop.mistake("gate-needs-round-brackets", None, ("(h > 0)", "[h > 0]"))
 
 
 @back_prop.right
@@ -630,6 +673,12 @@ gradient_descent.mistake(
 )
 for update in UPDATES:
     gradient_descent.mistake("parameter-never-updated", None, (update, "pass"))
+gradient_descent.mistake(
+    "nothing-updated",
+    "All four arrays come back just as they started. Store each new value under the name that you return. "
+    "In a loop over the arrays, `p = p - ...` changes only the name `p`.",
+    *((update, "pass") for update in UPDATES),
+)
 gradient_descent.mistake(
     "alpha-ignored",
     "Each step is the whole gradient. Scale it by the argument `alpha`.",
