@@ -2,9 +2,12 @@
 
 from decimal import Decimal, localcontext
 
+import nbformat
 import numpy as np
 import pytest
-from lessons import run_lesson, solutions
+from lessons import ROOT, run_lesson, solutions
+
+from course_utils import get_dict, get_windows, progress_bar
 
 NAME = "04_negative_sampling"
 VALUES = "V repeats slopes outcomes cbow_neighbours skipgram_neighbours lazy_neighbours"
@@ -34,6 +37,8 @@ def run(tmp_path_factory):
         "counts": "dict(zip(word2Ind, counts))",
         "keep": "dict(zip(word2Ind, keep))",
         "rare_neighbours": "rare_neighbours",
+        "share_left": "thinned.sum() / len(ids)",
+        "rarest_chances": "[noises[power].min() for power in (0.75, 1.0)]",
     }
     return run_lesson(NAME, tmp_path_factory.mktemp(NAME), values)
 
@@ -90,6 +95,36 @@ def test_the_text_describes_the_corpus(run):
     assert all(counts[word] < 0.9 * thousandth for word in ["rapier", "ducats", "moonshine"])
     assert sum(counts[w] < 0.9 * thousandth for ws in run.values["cbow_neighbours"].values() for w in ws) > 5
     assert keep["horse"] == keep["kingdom"] == 1 > 0.3 > max(keep["a"], keep["my"], keep["for"])
+
+
+def test_thinning_and_noise_are_as_the_text_says(run):
+    assert 150 < sum(keep < 1 for keep in run.values["keep"].values()) < 280
+    assert run.values["share_left"] == pytest.approx(0.6, abs=0.04)
+    flattened, plain = run.values["rarest_chances"]
+    assert 3 < flattened / plain < 7
+    assert 4500 < len(run.values["cbow_losses"]) < 5000
+
+
+@pytest.mark.parametrize("K", [0, 5])
+def test_the_training_loop_takes_any_form_that_the_checks_accept(ours, K):
+    notebook = nbformat.read(ROOT / "source" / NAME / f"{NAME}.ipynb", as_version=4)
+    word2Ind, Ind2word = get_dict([f"w{i:04}" for i in range(2500)])
+    names = vars(ours) | {
+        "draw_negatives": lambda noise, m, K, rng: rng.choice(2500, m * K, p=noise).reshape(-1, K).tolist(),
+        "train_step": lambda *args: [float(ours.train_step(*args))],
+        "ids": np.arange(2500),
+        "counts": np.ones(2500, int),
+        "V": 2500,
+        "N": 3,
+        "C": 2,
+        "word2Ind": word2Ind,
+        "Ind2word": Ind2word,
+        "get_windows": get_windows,
+        "progress_bar": progress_bar,
+    }
+    exec(next(cell.source for cell in notebook.cells if cell.source.startswith("def train(")), names)
+    _, losses = names["train"](lambda *windows: [a.astype(np.uint64) for a in windows], 1, 0.1, K)
+    assert losses[0] == pytest.approx((1 + K) * np.log(2))
 
 
 def test_each_failure_shows_before_its_fix(run):

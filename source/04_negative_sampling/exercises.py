@@ -18,6 +18,10 @@ LOST_UPDATES = (
     "When a row repeats, only its last step counts. That is what `W[rows] -= ...` does, as the tally showed. "
     "Each of its steps must be applied."
 )
+ENTRY_BY_ENTRY = (
+    "The smaller of the two must be taken for each entry on its own. Python's `min` and `if` want single "
+    "numbers, and `np.min` finds the smallest entry of one array. `np.minimum` compares entry by entry."
+)
 
 
 def signed(rng: np.random.Generator, *shape: int) -> np.ndarray:
@@ -73,6 +77,17 @@ average_context.mistake(
     "This divides by 4, but a context can have any number of words. Take n from the shape of `contexts`.",
     ("mean(", "sum("),
     ("axis=1)", "axis=1) / 4"),
+)
+average_context.mistake(
+    "divided-by-m",
+    "This divides by the number of examples. n is the number of words in one context: a row's length.",
+    ("mean(", "sum("),
+    ("axis=1)", "axis=1) / len(contexts)"),
+)
+average_context.mistake(
+    "axis-kept",
+    "The values are right, but the averaged axis is still there, with length 1. Leave out `keepdims` here.",
+    ("axis=1", "axis=1, keepdims=True"),
 )
 average_context.mistake(
     "one-example-a-column",
@@ -168,6 +183,14 @@ keep_probabilities.mistake(
     "This is the variant in word2vec's own program, with an extra t / f. Here we use equation (2).",
     ("np.sqrt(t / shares)", "np.sqrt(t / shares) + t / shares"),
 )
+keep_probabilities.mistake("min-not-entry-by-entry", ENTRY_BY_ENTRY, ("np.minimum", "min"))
+keep_probabilities.mistake("min-not-entry-by-entry", None, ("np.minimum", "np.min"))
+keep_probabilities.mistake(
+    "share-needs-brackets",
+    "`t / counts / total` divides by the total where it should multiply. Work out the shares first, and "
+    "then divide t by them.",
+    ("t / shares", "t / counts / np.sum(counts)"),
+)
 
 
 @keep_probabilities.right
@@ -245,8 +268,9 @@ subsample.mistake(
 subsample.mistake("one-draw-a-word", None, ("rng.random(len(ids))", "rng.random()"))
 subsample.mistake(
     "not-the-words",
-    "The result is not a flat array of word indices. If it is a mask of True and False, or positions in the "
-    "text, use it to pick the surviving words out of `ids`.",
+    "The result is not a flat array of the surviving words' indices, as integers. If it is a mask, or "
+    "positions in the text, use it to pick the words out of `ids`. A mask must hold True and False, not 1 "
+    "and 0. And an array that starts as `np.array([])` holds floats.",
     ("ids[rng.random(len(ids)) < keep[ids]]", "rng.random(len(ids)) < keep[ids]"),
 )
 subsample.mistake(
@@ -267,6 +291,7 @@ subsample.mistake(
 )
 subsample.mistake("ignores-rng", OWN_GENERATOR, ("rng.random", "np.random.random"))
 subsample.mistake("ignores-rng", None, ("rng.random", "np.random.default_rng(0).random"))
+subsample.mistake("not-the-words", None, ("keep[ids]]", "keep[ids]].astype(float)"))
 
 
 @subsample.right
@@ -403,6 +428,12 @@ draw_negatives.mistake(
     ("size=(m, K)", "size=(K, m)"),
 )
 draw_negatives.mistake("wrong-shape", None, ("size=(m, K)", "size=m * K"))
+draw_negatives.mistake(
+    "p-not-named",
+    "An array has landed where one True or False is wanted. The third argument of `choice` is `replace`, so "
+    "pass the probabilities by name, as `p=`.",
+    ("size=(m, K), p=noise", "(m, K), noise"),
+)
 draw_negatives.mistake("ignores-rng", OWN_GENERATOR, ("rng.choice", "np.random.choice"))
 draw_negatives.mistake("ignores-rng", None, ("rng.choice", "np.random.default_rng(0).choice"))
 draw_negatives.mistake(
@@ -500,6 +531,15 @@ log_sigmoid.mistake(
 log_sigmoid.mistake(
     "one-added-twice", "`np.log1p(x)` is already the log of 1 + x.", ("log1p(np.exp", "log1p(1 + np.exp")
 )
+log_sigmoid.mistake("min-not-entry-by-entry", ENTRY_BY_ENTRY, ("np.minimum", "min"))
+log_sigmoid.mistake("min-not-entry-by-entry", None, ("np.minimum", "np.min"))
+log_sigmoid.mistake(
+    "wrong-exponent",
+    "The exponent in equation (6) is -|s|, which is never positive. It needs both the absolute value and "
+    "the minus sign.",
+    ("-np.abs(s)", "-s"),
+)
+log_sigmoid.mistake("wrong-exponent", None, ("-np.abs(s)", "np.abs(s)"))
 
 
 @log_sigmoid.right
@@ -535,6 +575,7 @@ def vectors(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(np.array([[1.0, 2.0]]), np.array([[[1.0, 0.5], [1.0, -1.0]]]), note=BY_HAND)
     for m, K, N in [(2, 3, 5), (5, 2, 4)]:
         yield Case(signed(rng, m, N), signed(rng, m, 1 + K, N), note=f"m={m}, K={K}, N={N}")
+    yield Case(signed(rng, 3, 2), signed(rng, 3, 1, 2), note="m=3, K=0, N=2", aspect="no impostors")
 
 
 @sampled_loss.cases
@@ -593,6 +634,18 @@ sampled_loss.mistake(
     "This is right until a score is large, and then it takes the log of 0. You wrote `log_sigmoid` for this.",
     (REAL, "np.log(sigmoid(s[:, 0]))"),
     (IMPOSTORS, "np.log(1 - sigmoid(s[:, 1:]))"),
+)
+sampled_loss.mistake(
+    "real-word-charged-K-times",
+    "The real word's term is added to each impostor's, so it counts K times. Add up the impostors' terms "
+    "first.",
+    (f"np.sum({REAL}) - np.sum({IMPOSTORS})", f"np.sum(log_sigmoid(s[:, :1]) + {IMPOSTORS})"),
+)
+sampled_loss.mistake(
+    "one-loss-an-example",
+    "You have one number for each example. Add those up too, so that the batch has a single loss.",
+    (f"np.sum({REAL})", REAL),
+    (IMPOSTORS, f"{IMPOSTORS}, axis=1"),
 )
 
 
@@ -718,7 +771,7 @@ def _(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(np.ones((3, 2)), np.array([0, 2, 0]), np.array([[1.0, 2], [4, -4], [3, 6]]), 0.5)
     W, rows, grads = signed(rng, 7, 3), indices(rng, 7, 1, 5)[0], signed(rng, 5, 3)
     yield Case(W, rows, grads, 0.3, note="V=7, N=3, 5 rows with repeats")
-    yield Case(W, rows, grads, 0.3, True, aspect="the other arguments")
+    yield Case(W, rows, grads, 0.3, True, note="V=7, N=3, 5 rows with repeats", aspect="the other arguments")
 
 
 @update_rows.probe
@@ -856,6 +909,11 @@ train_step.mistake(
 )
 train_step.mistake(
     "no-return", "Both tables are right. Now hand back the loss, with a `return`.", ("return loss", "pass")
+)
+train_step.mistake(
+    "repeat-without-an-axis",
+    "With no `axis`, `np.repeat` repeats single numbers, which scrambles the vectors. Repeat whole rows.",
+    ("n, axis=0)", "n).reshape(-1, N)"),
 )
 
 
