@@ -141,6 +141,12 @@ def test_an_alias_that_prints_passes_quietly(notebook):
     assert notebook("check(softmax)").splitlines()[0] == "softmax: 4 of 4 points"
 
 
+def test_a_list_passes_with_a_tip(notebook):
+    notebook(*lesson(CBOW).program, "right = softmax\nsoftmax = lambda z: right(z).tolist()")
+    assert "4 of 4 points" in (said := notebook("check(softmax)"))
+    assert "as an `np.array`" in said
+
+
 def test_an_argument_that_is_put_back_is_unchanged(notebook):
     notebook(*lesson(CBOW).program, "right = compute_cost")
     source = (

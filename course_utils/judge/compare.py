@@ -8,7 +8,18 @@ import numpy as np
 
 from course_utils.judge.wire import Opaque
 
-_SHORT = reprlib.Repr()
+
+class _Short(reprlib.Repr):
+    def repr_float(self, value: float, _level: int) -> str:
+        return repr(float(f"{value:.6g}"))
+
+    def repr_ndarray(self, value: np.ndarray, _level: int) -> str:
+        return f"<array of shape {value.shape}>"
+
+    repr_Items = reprlib.Repr.repr_list
+
+
+_SHORT = _Short()
 _SHORT.maxlevel, _SHORT.maxstring, _SHORT.maxother = 2, 60, 60
 
 
@@ -95,6 +106,6 @@ def show_argument(value: Any) -> str:
         text = str((value.astype(float).round(6) if value.dtype.kind == "f" else value).tolist())
         return text if len(text) <= 80 else f"<shape {value.shape}>"
     text = repr(value)
-    if len(text) <= 80 and "array(" not in text:
-        return text
-    return f"<{len(value)} items>" if isinstance(value, list | tuple | dict | set) else text[:77] + "..."
+    if isinstance(value, list | tuple | dict | set) and (len(text) > 80 or "array(" in text):
+        return f"<{len(value)} items>"
+    return text if len(text) <= 80 else text[:77] + "..."

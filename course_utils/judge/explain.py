@@ -1,13 +1,34 @@
 """Putting a verdict into a teaching assistant's words."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from course_utils.judge.compare import difference, show, show_argument
 from course_utils.judge.diagnose import behaviour, diagnose, observation
 from course_utils.judge.result import Result
 from course_utils.judge.suite import Checks, Outcome
 from course_utils.judge.verdict import Verdict, earned, score
+
+_ON_ERRORS = [
+    (
+        "broadcast|mismatch in its core dimension|not aligned",
+        "Two shapes do not fit on that line. Print each one, and compare them with the docstring.",
+    ),
+    (
+        "multiply sequence|operand.*'(list|tuple)'|'(list|tuple)' object has no attribute",
+        "A list or tuple is being used as an array. If a function of yours returns it, use `np.array`.",
+    ),
+    (r"bitwise_xor|operand type\(s\) for \^", "In Python a power is `**`, not `^`."),
+    (
+        "arrays can be converted",
+        "Functions from `math` take one number. NumPy's, such as `np.sqrt`, take arrays.",
+    ),
+    (r"(float|int|ndarray)\d*' object is not callable", "Is a `*` missing before a bracket?"),
+    ("NoneType", "Something there is None. Does each function that you call end with a `return`?"),
+]
 
 
 def explain(public: Verdict, hidden: Verdict | None = None, variables: Sequence[str] = ()) -> Result:
@@ -16,7 +37,8 @@ def explain(public: Verdict, hidden: Verdict | None = None, variables: Sequence[
     verdicts = [public, hidden] if hidden else [public]
     result = Result(checks.name, "failed", score(*verdicts), checks.points)
     if all(verdict.passed for verdict in verdicts):
-        return replace(result, state="passed", right=f"all {sum(len(v.outcomes) for v in verdicts)} cases")
+        right = f"all {sum(len(verdict.outcomes) for verdict in verdicts)} cases"
+        return replace(result, state="passed", right=right, advice=_remark_on_form(public))
     if first.kind in ("unfinished", "missing"):
         todo = "Write your code in place of the line `raise NotImplementedError()`, and run that cell again."
         return replace(result, state="not_attempted", advice=first.error if first.kind == "missing" else todo)
@@ -49,6 +71,14 @@ def blocked(checks: Checks, by: Sequence[str]) -> Result:
         "itself. Go back to that first, and then check this again."
     )
     return Result(checks.name, "blocked", 0.0, checks.points, advice=advice)
+
+
+def _remark_on_form(verdict: Verdict) -> str:
+    got = verdict.checks.parts(verdict.outcomes[0].value) or {}
+    for name, expected in verdict.checks.expected_parts[0].items():
+        if isinstance(expected, np.ndarray) and isinstance(got[name], list | tuple):
+            return f"Tip: return {name} as an `np.array`, so that later exercises can do arithmetic with it."
+    return ""
 
 
 def _listed(items: Sequence[str]) -> str:
@@ -99,7 +129,5 @@ def _failure(got: Outcome) -> tuple[str, str]:
         return got.error, "Does every loop end, and is every array about the size of the input?" * (
             "limit" in got.error
         )
-    remark = ""
-    if "broadcast" in got.error or "mismatch in its core dimension" in got.error or "aligned" in got.error:
-        remark = "Two shapes do not fit on that line. Print each one, and compare them with the docstring."
+    remark = next((advice for words, advice in _ON_ERRORS if re.search(words, got.error)), "")
     return got.error + (f", at {got.where}" if got.where else ""), remark

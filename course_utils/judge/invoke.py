@@ -85,7 +85,8 @@ def describe_error(error: BaseException, namespace: dict[str, Any]) -> Plain:
     if frames:
         code, line = frames[-1][0].f_code, frames[-1][1]
         text = traceback.FrameSummary(code.co_filename, line, code.co_name).line
-        where = f"line {line} of its cell: {text}" if text else f"line {line} of its cell"
+        where = f"line {line} of the cell that defines {code.co_qualname.partition('.')[0]}"
+        where += f": {text}" if text else ""
     return {
         "kind": "unfinished" if isinstance(error, NotImplementedError) else "raised",
         "error": f"{type(error).__name__}: {error}".removesuffix(": ")[:300],
