@@ -43,6 +43,7 @@ def test_a_learner_gets_it_wrong_reads_why_and_fixes_it(tmp_path):
             page.keyboard.press("Shift+Enter")
             page.keyboard.press("Shift+Enter")
             expect(reveal(page, "check(predict)").locator(".course-card")).to_contain_text(verdict)
+            assert not any("<code>" in text for text in page.locator(".course-card").all_inner_texts())
 
 
 def test_a_mark_in_the_formgrader_reaches_the_export_and_the_feedback(tmp_path):

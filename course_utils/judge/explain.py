@@ -27,6 +27,7 @@ _ON_ERRORS = [
         "Functions from `math` take one number. NumPy's, such as `np.sqrt`, take arrays.",
     ),
     (r"(float|int|ndarray)\d*' object is not callable", "Is a `*` missing before a bracket?"),
+    ("truth value of an array", "`if`, `min` and `max` want one number. Try `np.where` or `np.maximum`."),
     ("NoneType", "Something there is None. Does each function that you call end with a `return`?"),
 ]
 
