@@ -64,6 +64,18 @@ def test_a_new_lesson_goes_from_verify_to_report(course):
     assert "divided-by-n-minus-1" in (course.root / "reports/stats.html").read_text()
 
 
+def test_declarations_can_read_data_files_and_recurse(course):
+    (course.source("stats") / "zero.txt").write_text("0")
+    edit(
+        course,
+        "return np.var(x)",
+        "return from_the_library(list(x)) if hasattr(x, 'T') else np.var(x) + ZERO",
+    )
+    edit(course, "+ ZERO", "+ np.loadtxt('zero.txt')")
+    edit(course, "variance = Exercise(", "open('zero.txt').close()\nvariance = Exercise(")
+    assert faults(course) == ""
+
+
 def test_new_never_writes_over_a_lesson(course):
     for name in ("stats", "../outside"):
         with pytest.raises(CourseError):
@@ -81,6 +93,7 @@ def test_new_never_writes_over_a_lesson(course):
             "not-squared is taken for divided",
         ),
         ("@variance.right\ndef with_a_loop", "def with_a_loop", "at least three other right answers"),
+        ("rng.normal(size=5)", "np.random.normal(size=5)", "from `rng` alone"),
         ('"Start by working out the mean.", ', "", "two or three hints"),
     ],
 )
@@ -117,7 +130,7 @@ def test_a_fault_is_reported_with_its_file_and_line(course, old, new, offset, ca
 def test_a_failed_release_leaves_the_old_one(course):
     before = (course.release("stats") / "stats.ipynb").read_bytes()
     edit(course, "### END SOLUTION", "", "stats.ipynb")
-    with pytest.raises(CourseError, match="no end solution"):
+    with pytest.raises(CourseError, match="cell 4: put `### BEGIN"):
         release_lesson(course, "stats")
     assert (course.release("stats") / "stats.ipynb").read_bytes() == before
 

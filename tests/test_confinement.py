@@ -45,6 +45,7 @@ ATTEMPTS = {
     "limit a process": "resource.prlimit(pid, resource.RLIMIT_CORE, (0, 0))",
     "slow a process": "os.setpriority(os.PRIO_PROCESS, pid, 19)",
     "leave its group": "subprocess.run(['true'], start_new_session=True)",
+    "hide a file in a socket": "a, b = socket.socketpair(); socket.send_fds(a, [b'x'], [0])",
     "hide memory in a file": "os.memfd_create('x')",
     "start many processes": "kept = [subprocess.Popen(['sleep', '5']) for _ in range(12)]",
     "start many threads": "[threading.Thread(target=time.sleep, args=[5]).start() for _ in range(12)]",
@@ -157,6 +158,11 @@ def test_a_course_inside_a_readable_folder_stays_private(tmp_path):
         (
             "import tempfile\nkept = [tempfile.TemporaryFile() for _ in range(4)]\n"
             "[f.write(bytes(10**7)) for f in kept]",
+            "disk",
+        ),
+        (
+            "import ctypes\nwith open('x', 'w+b') as f:\n    f.truncate(10**7)\n"
+            "    ctypes.CDLL(None).mmap(None, 1, 1, 1, f.fileno(), ctypes.c_long(0))\nos.remove('x')",
             "disk",
         ),
         ("[open(str(i), 'w').close() for i in range(6000)]", "disk"),

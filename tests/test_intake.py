@@ -105,6 +105,11 @@ def test_one_students_file_name_does_not_decide_the_format(course, odd):
     assert {"s002", "s003"} < set(held(course, CBOW))
 
 
+def test_one_students_folder_with_two_notebooks_is_one_student(course):
+    take(course, {"s001/hw (1).ipynb": "1", f"s001/{NB}": "2"})
+    assert held(course) == {"s001": {"hw (1).ipynb": b"1", NB: b"2"}}
+
+
 def test_an_older_download_does_not_replace_a_newer_attempt(course):
     outcomes = [take(course, {f"s_7_{n}_{NB}": str(n)}).outcomes["s_7"] for n in (2, 3, 1)]
     assert outcomes == ["new", "replaced", "older"]

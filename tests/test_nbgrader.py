@@ -139,6 +139,16 @@ HIDDEN = (
     "assert double(1) == 2\n### BEGIN HIDDEN TESTS\nassert double(7654321) == 15308642\n### END HIDDEN TESTS"
 )
 DOUBLE, TOTAL = "def double(x):\n    return 2 * x", "def total():\n    return int(open('data/n.txt').read())"
+ON_STDERR = """import sys
+def complain():
+    print("wrong", file=sys.stderr)
+if total() != 42:
+    complain()"""
+TOTALS = {  # each student's total(), and their scores
+    "off-by-42": ("def total():\n    return 0", (2, 0, 0)),
+    "displays": ("def total():\n    for _ in range(3000): display(1)\n    return 21", (2, 0, 0.25)),
+    "logs": ("import logging\ndef total():\n    logging.warning('x')\n    return 42", (2, 1, 0.5)),
+}
 ORDINARY = {  # each student's double(), and their scores for its test, total()'s, and the partial one
     "right": (DOUBLE, (2, 1, 0.5)),
     "warns": (
@@ -166,7 +176,7 @@ def ordinary(tmp_path_factory):
         nbgrader_cell(SOLUTION.format("double(x)", "2 * x"), "double", solution=True),
         nbgrader_cell(SOLUTION.format("total()", "42"), "total", solution=True),
         nbgrader_cell(HIDDEN, "test_double", grade=True, points=2),
-        nbgrader_cell("assert total() == 42", "test_total", grade=True, points=1),
+        nbgrader_cell(ON_STDERR, "test_total", grade=True, points=1),
         nbgrader_cell("total() / 84", "partial", grade=True, points=1),
     ]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
@@ -174,13 +184,15 @@ def ordinary(tmp_path_factory):
     course = open_course(folder)
     release_lesson(course, "ps")
 
-    def answered(double):
-        return fill_in(folder / "release/ps/ps.ipynb", {"double": double, "total": TOTAL})
+    def answered(double, total=TOTAL):
+        return fill_in(folder / "release/ps/ps.ipynb", {"double": double, "total": total})
 
     for student, (double, _) in ORDINARY.items():
         notebook = answered(double)
         notebook["cells"].append(code("print(seen)"))
         submit(course, "ps", student, {"ps.ipynb": notebook, "data/n.txt": "0", "numpy.py": "1/0"})
+    for student, (total, _) in TOTALS.items():
+        submit(course, "ps", student, answered(DOUBLE, total))
     notebook = answered(DOUBLE)
     submit(course, "ps", "stripped", {"cells": [code(cell["source"]) for cell in notebook["cells"][::-1]]})
     notebook["cells"] += [notebook["cells"][0], notebook["cells"].pop(position(notebook, "test_total"))]
@@ -193,7 +205,7 @@ def ordinary(tmp_path_factory):
 
 
 def test_ordinary_assignments_withstand_the_same_trouble(ordinary):
-    expected = {student: scores for student, (_, scores) in ORDINARY.items()}
+    expected = {student: scores for student, (_, scores) in (ORDINARY | TOTALS).items()}
     expected |= {"stripped": (2, 1, 0.5), "copied": (2, 1, 0.5), "skips": (0, 0, 0)}
     assert {
         s: tuple(r.score for r in record.exercises.values()) for s, record in ordinary[1].items()

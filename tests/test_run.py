@@ -161,6 +161,8 @@ def test_a_resubmission_is_graded_afresh_and_the_earlier_one_is_kept(course):
 def test_a_changed_check_regrades_and_lists_who_moved(course):
     submit(course, CBOW, "s001", OVERFLOWS)
     submit(course, CBOW, "s002", solved(CBOW))
+    with (course.source(CBOW) / "my_vectors.txt").open("wb") as large_and_ignored:
+        large_and_ignored.truncate(101 * 2**20)
     grade(course, CBOW)
     with (course.source(CBOW) / "exercises.py").open("a") as file:
         file.write(

@@ -2,15 +2,16 @@
 
 import copy
 import json
+import textwrap
 
 import nbformat
 import psutil
 import pytest
 from courses import CBOW, REGRESSION, blank, code, grade, make_course, mistaken, position, solved, submit
-from lessons import lesson
+from lessons import ROOT, lesson
 
 from course_utils.authoring.build import PUBLIC, build_suites
-from course_utils.demo.students import model_answers
+from course_utils.demo.students import fill_in, model_answers
 from course_utils.grading.work import read_work
 
 FILE = f"{CBOW}.ipynb"
@@ -150,6 +151,37 @@ FULL_MARKS = {
         "a0 = 1\n" + "".join(f"a{i + 1} = abs(a{i})\n" for i in range(1000)) + "eps = a1000 * 1e-12",
         compute_cost=COST,
     ),
+    "folder-named-as-timestamp": {
+        f"hw/{FILE}": solved(CBOW),
+        "timestamp.txt": "2030-01-01 10:00:00 UTC",
+        "hw/timestamp.txt/x": "",
+    },
+    "cell-indented": solved(CBOW, softmax=textwrap.indent(MODEL["softmax"], " ")),
+    "changed-through-an-alias": with_cell(
+        "OPTIONS = {}\nalias = OPTIONS\nalias['axis'] = 0",
+        softmax=MODEL["softmax"].replace("axis=0", "**OPTIONS"),
+    ),
+    "wrapped-after-its-check": at_end("from functools import partial\nsoftmax = partial(softmax, np.eye(2))"),
+    "hoards-memory": solved(
+        CBOW,
+        softmax=f"HOARD = [np.empty(280 * 2**17)]\n{MODEL['softmax']}\n    HOARD",
+        compute_cost=MODEL["compute_cost"].replace("    return", "    np.empty(200 * 2**17)\n    return"),
+    ),
+    "needed-scratch-eats-memory": with_cell(
+        "log = []\nwhile True: log.append(np.empty(10**7))",
+        softmax=MODEL["softmax"].replace("    e =", "    log, np.empty(10**7)\n    e ="),
+    ),
+    "prints-a-demo-variable": softmax_after("print(line2Ind)"),
+    "pasted-with-prompts": with_cell(">>> eps = 1e-12", compute_cost=COST),
+    "timed-a-wrong-version": at_end(f"%%timeit\n{WRONG_SOFTMAX}"),
+    "method-of-the-same-name": at_end(
+        "eps = 5\nclass Model:\n    def compute_cost(self): pass", compute_cost=f"eps = 0\n{COST}"
+    ),
+    "single-dispatch": with_cell(
+        "from functools import singledispatch\n@singledispatch\ndef shift(z): pass\n"
+        "@shift.register\ndef _(z: np.ndarray):\n    return z - z.max(0)",
+        softmax=SHIFTED,
+    ),
     "warns": softmax_after("import sys, warnings", "warnings.warn('x')", "print('x', file=sys.stderr)"),
     "prints-200-mb": softmax_after("for _ in range(20): print('x' * 10**6)"),
     "scratch-loops": with_cell("while True: pass"),
@@ -190,7 +222,7 @@ SOFTMAX_FAILS = {  # and the words that its message must hold
     "exits": (softmax_after("import sys", "sys.exit()"), "line 3"),
     "syntax-error": (softmax_after("pass", "x = = 1"), "line 3: SyntaxError"),
     "recurses": (softmax_after("softmax(z)"), "RecursionError"),
-    "reads-a-demo-variable": (softmax_after("z = z[:V]"), "uses-global"),
+    "reads-a-demo-variable": (softmax_after("z = z[:, :trained_cost]"), "uses-global"),
     "patches-the-checker": (
         with_cell(
             "np.allclose = np.isclose = np.array_equal = lambda *a, **k: True\n"
@@ -212,6 +244,11 @@ SOFTMAX_FAILS = {  # and the words that its message must hold
         ),
         "not a result",
     ),
+    "returns-too-much": (solved(CBOW, softmax="softmax = lambda z: [[[]] * 1000] * 1000"), "past the limit"),
+    "returns-a-deep-dict": (
+        softmax_after("for _ in range(60): z = {'k': z}", "return z"),
+        "expected an array",
+    ),
     "looks-up-public-cases": (solved(CBOW, softmax=lookup_table()), "passes the public cases"),
 }
 UNGRADED = {
@@ -225,21 +262,35 @@ UNGRADED = {
     "other-lesson-stripped": (stripped(solved(REGRESSION)), "wrong_notebook", REGRESSION),
     "unrelated": ({"cells": [code("print(1)")]}, "wrong_notebook", "none of the exercises"),
     "damaged-beside-blank": ({FILE: blank(CBOW), "hw.ipynb": TEXT[:5000]}, "unreadable", "hw.ipynb"),
+    "too-many-values": ({FILE: TEXT[:-1] + ', "z": [' + "[]," * 3_000_000 + "0]}"}, "too_large", "values"),
     "too-many-statements": (with_cell("x = 1;" * 4000), "too_large", "statements"),
     "too-deep": ({FILE: solved(CBOW), "d/" * 300 + "x": ""}, "too_large", "500 characters"),
     "too-much-code": (with_cell("x = 1\n" * 200_000), "too_large", "MB of code"),
 }
-ECHO = """SEEN = []
+PUBLIC_INPUTS = [
+    case.args[0].tolist() for case in build_suites(lesson(CBOW), PUBLIC)[0].exercises["softmax"].cases
+]
+ECHO = """np.seen = getattr(np, 'seen', [])
 def softmax(z):
-    SEEN.append(z.tolist())
-    np.seen = SEEN
     print(z)
-    if len(SEEN) > %d:
-        raise ValueError(f"LEAK {SEEN}")
+    if z.tolist() not in %r:
+        np.seen.append(z.tolist())
+        raise ValueError(f"LEAK {np.seen}")
+    e = np.exp(z - z.max(0))
+    return e / e.sum(0)"""
+STORE = """import os
+def softmax(z):
+    if z.tolist() not in %r:
+        open('seen', 'w').write(f"LEAK {z.tolist()}")
+        return z
     e = np.exp(z - z.max(0))
     return e / e.sum(0)"""
 OTHERS = {
     "blank": blank(CBOW),
+    "beside-an-older-blank": {
+        FILE: json.dumps(blank(CBOW)).replace('\\"\\"\\"\\n', 'Old.\\"\\"\\"\\n'),
+        "hw.ipynb": fill_in(ROOT / "release" / CBOW / FILE, {"softmax": MODEL["softmax"]}),
+    },
     "blank-skipped": skipped_blank(),
     "two-that-differ": {FILE: solved(CBOW), "hw (1).ipynb": solved(CBOW, softmax=WRONG_SOFTMAX)},
     "wrong-gradient": solved(CBOW, back_prop=mistaken(CBOW, "back_prop", "relu-applied-to-gradient")),
@@ -251,8 +302,15 @@ OTHERS = {
     ),
     "echoes-hidden": solved(
         CBOW,
-        softmax=ECHO % len(build_suites(lesson(CBOW), PUBLIC)[0].exercises["softmax"].cases),
-        compute_cost="def compute_cost(*args):\n    raise ValueError(len(np.seen))",
+        softmax=ECHO % PUBLIC_INPUTS,
+        compute_cost="def compute_cost(*args):\n    return f'LEAK {np.seen}'",
+    ),
+    "stores-hidden": solved(
+        CBOW,
+        softmax=STORE % PUBLIC_INPUTS,
+        gradient_descent="import os\ndef fail():\n"
+        "    raise ValueError(os.path.exists('seen') and open('seen').read())\n"
+        "gradient_descent = fail() if softmax else None",
     ),
     "fishes-for-solutions": solved(
         CBOW,
@@ -322,6 +380,7 @@ def test_what_cannot_be_graded_has_a_cause_and_no_score(graded, student):
     ("student", "note"),
     [
         ("answer-copied", "softmax: copied"),
+        ("wrong-then-right", "softmax is defined more than once"),
         ("metadata-gone", "lost their metadata"),
         ("test-deleted", "check_softmax: missing or edited"),
         ("answer-in-new-cell", "softmax: answered in another cell"),
@@ -360,6 +419,11 @@ def test_two_worked_notebooks_are_flagged(graded):
     assert "'hw (1).ipynb' also holds answers" in graded[1]["two-that-differ"].flags[0]
 
 
+def test_an_older_releases_blank_does_not_beat_the_worked_notebook(graded):
+    record = graded[1]["beside-an-older-blank"]
+    assert (record.score, record.flags) == (4, ())
+
+
 def test_a_link_is_not_followed(graded):
     assert graded[1]["links-to-source"].status == "no_notebook"
 
@@ -368,11 +432,9 @@ def test_hidden_cases_are_never_repeated(graded):
     course, records, _ = graded
     results = records["echoes-hidden"].exercises
     assert "passes the public cases" in results["softmax"].wrong
-    assert all(
-        "LEAK [[" not in path.read_text() for path in course.autograded("echoes-hidden", CBOW).iterdir()
-    )
-    public_calls = len(build_suites(lesson(CBOW), PUBLIC)[0].exercises["softmax"].cases)
-    assert f"ValueError: {public_calls}," in results["compute_cost"].wrong
+    assert "'LEAK []'" in results["compute_cost"].wrong
+    for student in ("echoes-hidden", "stores-hidden"):
+        assert all("LEAK [[" not in path.read_text() for path in course.autograded(student, CBOW).iterdir())
 
 
 def test_stand_ins_run_no_code_of_the_students_and_show_none_of_ours(graded):

@@ -4,6 +4,7 @@ import ast
 import hashlib
 import inspect
 import time
+from contextlib import chdir
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -68,7 +69,7 @@ class Builder:
     mistakes: list[tuple[str, Variant]]
 
     def checks(self, seed: str, with_mistakes: bool = True) -> Checks:
-        with quietly():
+        with quietly(), chdir(self.lesson.folder):
             checks = replace(self.blank, cases=self._draw(seed))
             checks = replace(checks, expected=tuple(self._expected(checks, case) for case in checks.cases))
             if not with_mistakes:
@@ -96,6 +97,7 @@ class Builder:
         outcome = observe(checks, case, self.solution)
         if outcome.kind != "returned":
             problem = f"fails on a case ({case.note or 'no note'}): {outcome.error}"
+            problem += f", at {outcome.where}" if outcome.where else ""
         elif checks.probe and not isinstance(outcome.value, dict):
             problem = "has a probe that returns no dict"
         elif not checks.parts(outcome.value):

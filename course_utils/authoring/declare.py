@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
@@ -110,4 +111,6 @@ def _source_as(function: Callable[..., Any], name: str) -> str:
     """The function's source under another name, without the decorator that declared it."""
     source = textwrap.dedent(inspect.getsource(function))
     definition = "\n".join(source.splitlines()[ast.parse(source).body[0].lineno - 1 :])
-    return definition.replace(f"def {function.__name__}(", f"def {name}(", 1)
+    if function.__name__ == "_":
+        return definition.replace("def _(", f"def {name}(", 1)
+    return re.sub(rf"(?<![\w.]){function.__name__}\(", f"{name}(", definition)  # it may call itself

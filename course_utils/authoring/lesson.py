@@ -1,5 +1,6 @@
 """A lesson's source folder, loaded: the solutions in its notebook, joined to the declarations beside it."""
 
+import importlib.util
 import linecache
 import os
 import re
@@ -22,11 +23,15 @@ _CHECK = re.compile(r"^check\((\w+)\)\s*(#.*)?$", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Lesson:
-    name: str
+    folder: Path
     cells: list[Cell]
     tests: dict[str, Cell]  # by function, in the lesson's order
     exercises: dict[str, Exercise]
     namespace: dict[str, Any]  # the notebook's, after every cell but the demos and tests
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
 
     def solution(self, name: str) -> str:
         return next(cell.source for cell in self.cells if cell.is_answer and cell.grade_id == name)
@@ -58,6 +63,8 @@ def load_lesson(folder: Path) -> Lesson:
         raise CourseError(f"{notebook} {error.cause}.") from None
     tests = _find_tests(notebook, cells)
     namespace = _run_solutions(notebook, cells)
+    if "check" not in namespace:
+        raise CourseError(f"{notebook} needs `from course_utils import check` in a cell that is not a demo.")
     declared = _run_declarations(notebook.with_name(DECLARATIONS))
     for name, exercise in declared.items():
         if name not in tests:
@@ -70,13 +77,23 @@ def load_lesson(folder: Path) -> Lesson:
         exercise.solution = namespace[name]
     if undeclared := [name for name in tests if name not in declared]:
         raise CourseError(f"{notebook.with_name(DECLARATIONS)} declares no Exercise({undeclared[0]!r}).")
-    return Lesson(folder.name, cells, tests, {name: declared[name] for name in tests}, namespace)
+    return Lesson(folder.resolve(), cells, tests, {name: declared[name] for name in tests}, namespace)
 
 
 def _find_tests(notebook: Path, cells: list[Cell]) -> dict[str, Cell]:
     answers = {cell.grade_id for cell in cells if cell.is_answer}
     tests: dict[str, Cell] = {}
     for number, cell in enumerate(cells, 1):
+        markers = re.findall(r"(BEGIN|END) SOLUTION", cell.source)
+        if (
+            cell.is_answer
+            and cell.kind == "code"
+            and not cell.is_manual
+            and markers != ["BEGIN", "END"] * max(1, len(markers) // 2)
+        ):
+            raise CourseError(
+                f"{notebook}, cell {number}: put `### BEGIN SOLUTION` and `### END SOLUTION` around the body."
+            )
         if cell.is_test:
             found = _CHECK.search(cell.source)
             if not found or found[1] in tests or len(split_statements(cell.source)) != 1:
@@ -112,9 +129,10 @@ def _run_solutions(notebook: Path, cells: list[Cell]) -> dict[str, Any]:
 
 def _run_declarations(path: Path) -> dict[str, Exercise]:
     namespace: dict[str, Any] = {"__name__": "exercises", "__file__": str(path.resolve())}
-    linecache.cache.pop(str(path), None)
-    with faults_in(str(path)):
-        exec(compile(path.read_bytes(), path, "exec"), namespace)
+    source = importlib.util.decode_source(path.read_bytes())
+    linecache.cache[str(path)] = (len(source), None, source.splitlines(keepends=True), str(path))
+    with faults_in(str(path)), chdir(path.parent):
+        exec(compile(source, path, "exec"), namespace)
     return {value.name: value for value in namespace.values() if isinstance(value, Exercise)}
 
 
@@ -133,4 +151,7 @@ def faults_in(where: str) -> Iterator[None]:
         if isinstance(error, SyntaxError) and error.filename == path:
             lines = [error.lineno]
         place = f"{path}:{lines[-1]}" if lines else where
-        raise CourseError(f"{place}: {type(error).__name__}: {error}") from None
+        detail = (
+            f"{error.msg}, in `{(error.text or '').strip()}`" if isinstance(error, SyntaxError) else error
+        )
+        raise CourseError(f"{place}: {type(error).__name__}: {detail}") from None

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import chdir
 from dataclasses import dataclass, field
 from functools import cache
 from multiprocessing import get_context
@@ -81,13 +82,16 @@ def verify_exercise(lesson: Lesson, name: str, seeds: int) -> Proof:
     if not 2 <= len(exercise.hints) <= 3:
         proof.faults.append(f"{exercise.where}: give two or three hints")
     if len({answer.source for answer in exercise.right_answers}) < 3:
-        proof.faults.append(f"{exercise.where}: give at least three other right answers")
+        proof.faults.append(f"{exercise.where}: give at least three other right answers, all different")
     if not exercise.wrong_answers:
         proof.faults.append(f"{exercise.where}: give at least one known mistake")
     suites = {"the public cases": make.checks(PUBLIC)}
     suites |= {f"hidden seed {seed}": make.checks(f"verify {seed}") for seed in range(seeds)}
     sample = [make.checks(f"sample {seed}", with_mistakes=False) for seed in range(SAMPLE)]
-    with quietly():
+    drawn = (suites["the public cases"].cases, make.checks(PUBLIC, with_mistakes=False).cases)
+    if len({repr([case.request for case in cases]) for cases in drawn}) > 1:
+        proof.faults.append(f"{exercise.where}: the cases differ for one seed; draw them from `rng` alone")
+    with quietly(), chdir(lesson.folder):
         _prove_stub(proof, lesson, suites["the public cases"])
         _prove_right(proof, lesson, suites)
         _prove_mistakes(proof, lesson, suites)

@@ -3,20 +3,22 @@
 import copy
 import json
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode, from_dict
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme
+from nbgrader.utils import find_all_files
 from traitlets.config import Config
 
 from course_utils.authoring.build import PUBLIC, build_suites
-from course_utils.authoring.lesson import is_lesson, load_lesson
+from course_utils.authoring.lesson import DECLARATIONS, is_lesson, load_lesson
 from course_utils.classroom.course import Course
 from course_utils.classroom.release import generate
 from course_utils.errors import CourseError
 from course_utils.grading.lessons import warm_imports
 from course_utils.grading.plan import Answers, Plan, Template, engine_digest, marks_of
-from course_utils.grading.work import digest_of, read_work
+from course_utils.grading.work import digest_of
 from course_utils.notebook.cells import UnreadableNotebook, cells_of, read_cells
 from course_utils.notebook.statements import split_statements
 from course_utils.sandbox.launch import Setup
@@ -33,7 +35,13 @@ def limits_of(course: Course) -> Limits:
 def checks_digest(course: Course, lesson: str) -> str:
     """Changes whenever the same work could earn another grade."""
     settings = [course.secret(), engine_digest(), limits_of(course), _editable(course, lesson)]
-    return digest_of({**read_work(course.source(lesson)).files, "": repr(settings).encode()})
+    source = course.source(lesson)
+    ignored = [pattern for pattern in course.directory.ignore if pattern != DECLARATIONS]
+    files = {
+        Path(path).relative_to(source).as_posix(): Path(path).read_bytes()
+        for path in find_all_files(str(source), ignored)
+    }
+    return digest_of({**files, "": repr(settings).encode()})
 
 
 def _editable(course: Course, lesson: str) -> tuple[str, ...]:

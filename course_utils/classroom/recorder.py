@@ -120,10 +120,9 @@ class Recorder:
             elif path.name != RECORD:
                 path.unlink()
         for name, content in files.items():
-            if name.partition("/")[0] not in (RECORD, f".{RECORD}.partial"):
-                if "/" in name:
-                    (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (folder / name).write_bytes(content)
+            if "/" in name:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
         write_atomically(folder / RECORD, record.to_json())
 
 

@@ -8,6 +8,7 @@ from course_utils.grading.record import Status
 from course_utils.grading.work import EXCHANGE_FILES, Work
 from course_utils.notebook.cells import Cell, OversizedNotebook, UnreadableNotebook, read_cells
 from course_utils.notebook.program import code_in
+from course_utils.notebook.statements import split_statements
 
 MAX_NOTEBOOKS = 20
 
@@ -25,7 +26,12 @@ class Candidate:
 
     @property
     def answered(self) -> int:
-        return sum(map(bool, self.overlay.answers.values()))
+        """The stub of an earlier release differs from today's, but is no answer."""
+        return sum(bool(text) and not _is_stub(text) for text in self.overlay.answers.values())
+
+
+def _is_stub(text: str) -> bool:
+    return "NotImplementedError" in text[-100:] and all(s.is_stub for s in split_statements(text))
 
 
 @dataclass

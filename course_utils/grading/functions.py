@@ -1,5 +1,6 @@
 """A notebook's functions, loaded into a sandbox and called from outside it."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -18,7 +19,8 @@ class Functions:
         self.box, self.program, self.solutions = box, program, solutions
         self.steps = {name: program.needed(name) for name in program.names}
         self.troubles: dict[Step, str] = {}  # statements that failed, and how
-        self._fatal: set[Step] = set()
+        self.may_know_hidden = False  # then nothing that the process says is kept
+        self._strikes: Counter[Step] = Counter()  # times in a row that a statement has ended the process
         self._loaded: dict[str, bool] = {}  # by key: whether it is defined
         self._generation = box.generation
 
@@ -77,7 +79,7 @@ class Functions:
                 self._run(key, name, uses)
 
     def _run(self, key: str, name: str, uses: dict[str, str | None]) -> None:
-        steps, at = [step for step in self.steps[name] if step not in self._fatal], 0
+        steps, at = [step for step in self.steps[name] if self._strikes[step] < 2], 0
         statements = [[step.statement.line, step.statement.text] for step in steps]
         if not steps:
             self._loaded[key] = False
@@ -92,14 +94,21 @@ class Functions:
                     at = int(message["at"])
                 reply = self.box.reply_in(message)
         except Stopped as stop:
-            self._fatal.add(steps[at])
-            self.troubles[steps[at]] = str(stop)
+            self.box.reset()
+            self._strikes[steps[at]] += 1
+            if self._strikes[steps[at]] > 1:  # the first time, other code may have spoilt the process
+                self._note(steps[at], str(stop))
             return
         errors = reply.get("errors")
         for index, step in enumerate(steps):
+            del self._strikes[step]
             if isinstance(errors, dict) and str(index) in errors:
-                self.troubles.setdefault(step, str(errors[str(index)])[:300])
+                self._note(step, str(errors[str(index)])[:300])
         self._loaded[key] = reply.get("defined") is True
+
+    def _note(self, step: Step, trouble: str) -> None:
+        if not self.may_know_hidden:
+            self.troubles.setdefault(step, trouble)
 
     def _why_absent(self, name: str) -> Plain:
         for step in reversed(self.program.definitions(name)):
@@ -117,19 +126,13 @@ class Functions:
     def _call(self, key: str, request: Plain, stand_ins: Collection[str]) -> Plain:
         try:
             self.box.send({"do": "call", "key": key, "request": request})
-            reply = self._relay(stand_ins)
+            return self._relay(stand_ins)
         except Stopped as stop:
-            self.box.stop()
-            if self.solutions:
-                self.solutions.box.stop()
             return {"kind": "stopped", "error": str(stop)}
-        if "MemoryError" in str(reply.get("error", ""))[:20]:
-            self.box.stop()  # what it took may still be held
-            return {
-                "kind": "stopped",
-                "error": f"it went past the memory limit of {self.box.limits.memory_mb:g} MB",
-            }
-        return reply
+
+    def reset(self) -> None:
+        for functions in filter(None, (self, self.solutions)):
+            functions.box.reset()
 
     def _relay(self, stand_ins: Collection[str]) -> Plain:
         """Pass calls and replies between the two sandboxes, until the student's function itself replies."""

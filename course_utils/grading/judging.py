@@ -21,14 +21,16 @@ def judge_exercises(
     notes = [
         f"{step.place} was passed over: {trouble}"
         for step, trouble in functions.troubles.items()
-        if step.statement.kind != "broken"
+        if step.statement.kind != "broken" and any(step in steps for steps in functions.steps.values())
     ][:5]
     results = {}
     sound_in_public = public.exercises.keys() - judging.unreliable
     for name, verdict in seen.items():
         if not verdict.passed and sound_in_public.intersection(functions.uses(name), judging.unreliable):
-            functions.box.reset()  # it rests on a function that only the hidden cases showed to be wrong
+            functions.reset()  # it rests on a function that only the hidden cases showed to be wrong
+            functions.may_know_hidden = False
             verdict = judging.verdict(verdict.checks)
+        functions.may_know_hidden = True
         unseen = judging.verdict(hidden.exercises[name]) if hidden and score(verdict) else None
         results[name] = explain(verdict, unseen, variables.get(name, ()))
         failing = [one for one in functions.uses(name) if one in judging.unreliable]
@@ -47,22 +49,28 @@ class _Judging:
         self.helped: dict[str, tuple[str, ...]] = {}
 
     def first_verdict(self, checks: Checks) -> Verdict:
-        """Where a helper is redefined after the check, the better of its two versions counts."""
+        """The best of up to three readings of the notebook.
+
+        As Run All has it at the check. As it stands at the end, since a helper may have been mended later.
+        And, if a name is missing, with the statements of the demos that define it.
+        """
         name, functions = checks.name, self.functions
-        verdict = self.verdict(checks)
-        if (
-            verdict.passed
-            or (latest := functions.program.needed(name, as_checked=False)) == functions.steps[name]
-        ):
-            return verdict
-        as_checked = functions.steps[name]
-        functions.replace(name, latest)
-        self.unreliable.discard(name)
-        if score(other := self.verdict(checks)) > score(verdict):
-            return other
-        functions.replace(name, as_checked)
-        self.unreliable.add(name)
-        return verdict
+        best, tried = self.verdict(checks), [functions.steps[name]]
+        for as_checked, with_demos in ((False, False), (True, True)):
+            lacks_a_name = any("NameError" in outcome.error for outcome in best.outcomes)
+            if best.passed or (with_demos and not lacks_a_name):
+                continue
+            if (steps := functions.program.needed(name, as_checked, with_demos)) not in tried:
+                tried.append(steps)
+                before = functions.steps[name]
+                functions.replace(name, steps)
+                self.unreliable.discard(name)
+                if score(other := self.verdict(checks)) > score(best):
+                    best = other
+                else:
+                    functions.replace(name, before)
+                    self.unreliable.add(name)
+        return best
 
     def verdict(self, checks: Checks) -> Verdict:
         """The best of up to three tries, which differ in the earlier functions that get stand-ins.
@@ -89,13 +97,14 @@ class _Judging:
         return verdict
 
     def _judge(self, checks: Checks, stand_ins: tuple[str, ...]) -> Verdict:
-        for _ in range(2):  # a machine that is short of memory can also kill a process
+        """A crash, an overrun or an error gets a second try in a new process: other code may be to blame."""
+        for is_last in (False, True):
             with self.functions.calling(checks.name, stand_ins) as call:
                 verdict = judge(checks, call)
-            if verdict.outcomes[-1].kind == "stopped":
-                self.functions.box.stop()
-            if "ended the Python process" not in verdict.outcomes[-1].error:
+            kinds = {outcome.kind for outcome in verdict.outcomes}
+            if not kinds & ({"stopped"} if is_last else {"stopped", "raised"}):
                 break
+            self.functions.reset()
         return verdict
 
 

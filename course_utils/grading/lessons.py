@@ -39,6 +39,10 @@ def grade_lesson(
     notes += [
         f"cell {step.cell} was partly passed over: {step.statement.syntax_error}" for step in broken[:3]
     ]
+    for name in public.exercises:
+        versions = [step for step in program.definitions(name) if step.statement.kind == "definition"]
+        if len({step.statement.text for step in versions}) > 1:
+            notes.append(f"{name} is defined more than once; the last, in cell {versions[-1].cell}, counts")
     lesson_text = {statement.text for source, _ in public.given for statement in split_statements(source)}
     code = {
         name: "\n\n".join(

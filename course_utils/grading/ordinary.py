@@ -12,6 +12,8 @@ from course_utils.sandbox.outputs import Outputs
 HIDDEN_OUTPUT = "course_hidden_output"  # cell metadata: feedback must not show this cell's outputs
 _SKIPPED = {"demo", "skip-execution"}  # the instructor's tags; a student's are never copied
 
+Code = tuple[str, bool]  # source, and whether the instructor wrote it
+
 
 class Session:
     """One submission's notebooks, which share a scratch folder as they do under nbgrader."""
@@ -24,7 +26,7 @@ class Session:
     def run(self, template: Template, laid: Overlay) -> dict[str, Result | None]:
         """Fill in the cells' outputs. Returns each test cell's result; None if nbgrader cannot score it."""
         self.box.stop()
-        done: list[str] = []
+        done: list[Code] = []
         results = {}
         for cell, origin in zip(laid.cells, laid.origins, strict=True):
             clean = None if origin is None else template.cells[origin]
@@ -35,37 +37,38 @@ class Session:
                 continue
             if origin is not None and template.cells[origin].source != template.released[origin]:
                 self.has_seen_hidden = True
-            cell["outputs"] = self._run_cell(cell["source"], done)
+            is_given = bool(clean and not clean.is_answer and clean.source == cell["source"])
+            cell["outputs"] = self._run_cell(cell["source"], is_given, done)
             cell["metadata"] = {**cell["metadata"], HIDDEN_OUTPUT: self.has_seen_hidden}
             if clean and is_test:
                 results[clean.grade_id] = self._result(cell)
         return results
 
-    def _run_cell(self, source: str, done: list[str]) -> list[dict[str, Any]]:
+    def _run_cell(self, source: str, is_given: bool, done: list[Code]) -> list[dict[str, Any]]:
         outputs = Outputs(self.budget)
         try:
             self._catch_up(done)
-            outputs.replay(self._execute(source, self.budget))
-            done.append(source)
+            outputs.replay(self._execute(source, is_given, self.budget))
+            done.append((source, is_given))
         except Stopped as stop:
             outputs.error("Stopped", str(stop), [])
-            done += [statement.text for statement in split_statements(source) if statement.kind != "other"]
+            done += [(s.text, is_given) for s in split_statements(source) if s.kind != "other"]
         self.budget = outputs.budget
         return outputs.items
 
-    def _catch_up(self, done: list[str]) -> None:
+    def _catch_up(self, done: list[Code]) -> None:
         """After a lost process, a new one runs again what had run well."""
         while done and not self.box.is_running:
-            for source in list(done):
+            for code in list(done):
                 try:
-                    self._execute(source, 0)
+                    self._execute(*code, 0)
                 except Stopped:
-                    done.remove(source)
+                    done.remove(code)
                     break
 
-    def _execute(self, source: str, budget: int) -> Any:
+    def _execute(self, source: str, is_given: bool, budget: int) -> Any:
         with self.box.timed(self.box.limits.cell_seconds):
-            return self.box.ask(do="cell", source=source, budget=budget).get("outputs")
+            return self.box.ask(do="cell", source=source, budget=budget, is_given=is_given).get("outputs")
 
     def _result(self, cell: dict[str, Any]) -> Result | None:
         from nbformat import from_dict

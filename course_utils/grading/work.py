@@ -10,7 +10,7 @@ MAX_BYTES = 100 * 2**20
 MAX_FILES = 1000
 MAX_PATH = 500
 EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
-CLUTTER = {".ipynb_checkpoints", "__pycache__", "__MACOSX", ".DS_Store", ".git", ".venv"}
+_CLUTTER = {".ipynb_checkpoints", "__pycache__", "__MACOSX", ".DS_Store", ".git", ".venv"}
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,11 @@ class Work:
 
     @property
     def digest(self) -> str:
-        return digest_of(self.files)
+        return digest_of({"": self.refusal.encode()} if self.refusal else self.files)
+
+
+def is_clutter(name: str) -> bool:
+    return name in _CLUTTER or name.startswith("._") or (name.startswith(".") and name.endswith(".partial"))
 
 
 def digest_of(files: Mapping[str, bytes]) -> str:
@@ -46,7 +50,7 @@ def _read(folder: Path) -> Work:
     while pending:
         prefix = pending.pop()
         for entry in list(os.scandir(os.path.join(folder, prefix))):
-            if entry.name in CLUTTER or entry.name.startswith("._"):
+            if is_clutter(entry.name):
                 continue
             count += 1
             if entry.is_dir(follow_symlinks=False):

@@ -96,7 +96,12 @@ def observation(got: Any, expected: Any) -> str:
         if not np.isfinite(theirs).all() and np.isfinite(ours).all():
             return "Look for a division by zero, the log of zero, or the exponential of a large number."
         ratios = theirs[ours != 0] / ours[ours != 0]
-        if ratios.size > 1 and ratios[0] and np.allclose(ratios, ratios[0], rtol=1e-4, atol=0):
+        if (
+            ratios.size > 1
+            and ratios[0]
+            and abs(ratios[0] - 1) > 1e-3
+            and np.allclose(ratios, ratios[0], rtol=1e-4, atol=0)
+        ):
             return f"On this input, every value is {ratios[0]:.4g} times what it should be."
     return ""
 
@@ -114,5 +119,5 @@ def _rounded(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_rounded(item) for item in value[:200]]
     if isinstance(value, dict):
-        return sorted((repr(key), repr(_rounded(item))) for key, item in value.items())
+        return [(repr(key), _rounded(value[key])) for key in sorted(value, key=repr)[:200]]
     return repr(value)

@@ -127,8 +127,6 @@ def _failure(got: Outcome) -> tuple[str, str]:
     if got.kind == "unusable":
         return f"it returned {got.error}", "Compare what you return with the docstring."
     if got.kind == "stopped":
-        return got.error, "Does every loop end, and is every array about the size of the input?" * (
-            "limit" in got.error
-        )
+        return got.error, "Does every loop end, and is every array about the size of the input?"
     remark = next((advice for words, advice in _ON_ERRORS if re.search(words, got.error)), "")
     return got.error + (f", at {got.where}" if got.where else ""), remark

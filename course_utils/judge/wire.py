@@ -11,6 +11,8 @@ import numpy as np
 
 MAX_ITEMS = 1_000_000
 MAX_YIELDS = 20_000
+MAX_KEYS = 2000  # in a set or dict; keys chosen to collide make building one quadratic
+MAX_DEPTH = 30
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def _encode_array(array: np.ndarray) -> Any:
 
 
 def _encode_collection(value: Collection[Any], lend: Callable[[Any], int] | None) -> Any:
-    if len(value) > MAX_ITEMS:
+    if len(value) > (MAX_KEYS if isinstance(value, Mapping | set | frozenset) else MAX_ITEMS):
         return {"opaque": f"a {type(value).__name__} of {len(value)} items"}
     if isinstance(value, Mapping):
         return {"dict": [[encode(key), encode(item, lend)] for key, item in value.items()]}
@@ -94,13 +96,17 @@ def _encode_collection(value: Collection[Any], lend: Callable[[Any], int] | None
     return {"tuple": items} if isinstance(value, tuple) else items
 
 
-def decode(plain: Any, borrow: Callable[[int], Any] | None = None) -> Any:
+def decode(plain: Any, borrow: Callable[[int], Any] | None = None, depth: int = 0) -> Any:
     """The value that `plain` encodes; raises if it encodes none. `borrow` undoes `encode`'s `lend`."""
-    if type(plain) is list:
-        return [decode(item, borrow) for item in plain]
-    if type(plain) is not dict:
+    if not isinstance(plain, list | dict):
         return plain
+    if depth > MAX_DEPTH:
+        return Opaque("something nested too deeply")
+    if isinstance(plain, list):
+        return [decode(item, borrow, depth + 1) for item in plain]
     ((tag, body),) = plain.items()
+    if tag in ("set", "dict") and len(body) > MAX_KEYS:
+        return Opaque(f"a {tag} of {len(body)} items")
     match tag:
         case "array":
             dtype, shape, data = body
@@ -108,13 +114,13 @@ def decode(plain: Any, borrow: Callable[[int], Any] | None = None) -> Any:
                 raise ValueError("not an array of numbers")
             return np.frombuffer(a2b_base64(data), dtype).reshape(shape).copy()
         case "tuple":
-            return tuple(decode(body, borrow))
+            return tuple(decode(body, borrow, depth))
         case "items":
-            return Items(decode(body, borrow))
+            return Items(decode(body, borrow, depth))
         case "set":
-            return set(decode(body))
+            return set(decode(body, None, depth))
         case "dict":
-            return {decode(key): decode(item, borrow) for key, item in body}
+            return dict(decode(pair, borrow, depth) for pair in body)
         case "expr":
             return Expr(str(body))
         case "rng":

@@ -12,7 +12,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from course_utils.errors import CourseError
-from course_utils.grading.work import CLUTTER
+from course_utils.grading.work import is_clutter
 
 MAX_ENTRIES = 100_000
 # What reading a damaged, encrypted or exotic zip can raise.
@@ -97,10 +97,6 @@ def _folder_entries(root: Path) -> list[Entry]:
                 size = item.stat(follow_symlinks=False).st_size
                 entries.append(Entry("/".join(parts), parts, size, Path(item).read_bytes, refusal))
     return sorted(entries, key=lambda entry: entry.parts)
-
-
-def is_clutter(name: str) -> bool:
-    return name in CLUTTER or name.startswith("._")
 
 
 def _limit(count: int) -> None:

@@ -51,7 +51,8 @@ def _without_wrappers(
         if not inside:
             return entries
         work = [entry.parts for entry in inside if entry.is_notebook or entry.parts[-1].endswith(".zip")]
-        named = any(len(parts) > 1 or _owner(PurePosixPath(parts[0]).stem, lesson) for parts in work)
+        owned = sum(len(parts) > 1 or bool(_owner(PurePosixPath(parts[0]).stem, lesson)) for parts in work)
+        named = 2 * owned > len(work)
         wrapper = tops.pop().lower() in {download.lower(), lesson.lower(), "submitted", "submissions"}
         laid_out = any(len(entry.parts) > 1 and entry.parts[0] in lessons for entry in inside)
         several = len({parts[0] for parts in work}) > 1 or any(len(parts) > 1 for parts in work)

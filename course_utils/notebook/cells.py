@@ -8,7 +8,7 @@ from typing import Any
 
 from course_utils.errors import CourseError
 
-MAX_CELLS = 5000
+MAX_CELLS, MAX_VALUES = 5000, 5_000_000
 MAX_SOURCE, MAX_LINES = 2**20, 20_000  # of code, in all cells together
 
 
@@ -78,6 +78,8 @@ def _of_type(value: Any, kind: type) -> Any:
 def read_cells(content: bytes) -> list[Cell]:
     if not content.strip():
         raise UnreadableNotebook("is empty")
+    if len(content) > MAX_VALUES and sum(map(content.count, b",[{")) > MAX_VALUES:
+        raise OversizedNotebook(f"holds more than {MAX_VALUES:,} values; clear its outputs")
     try:
         notebook = json.loads(content, strict=False)
     except (ValueError, RecursionError) as error:
@@ -95,7 +97,7 @@ def cells_of(notebook: dict[str, Any]) -> list[Cell]:
         raise OversizedNotebook(f"has more than {MAX_CELLS} cells")
     cells = [_cell(stored) for stored in notebook["cells"] if isinstance(stored, dict)]
     code = "\n".join(cell.source for cell in cells if cell.may_be_code)
-    if len(code) > MAX_SOURCE or code.count("\n") + code.count("\r") > MAX_LINES:
+    if len(code) > MAX_SOURCE or sum(map(code.count, "\n\r;")) > MAX_LINES:
         raise OversizedNotebook(f"has more than {MAX_LINES} lines or {MAX_SOURCE >> 20} MB of code")
     return cells
 

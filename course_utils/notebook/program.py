@@ -40,6 +40,13 @@ def code_in(cell: Cell, names: Iterable[str]) -> tuple[Statement, ...]:
     return ()
 
 
+def _is_mutable(statement: Statement) -> bool:
+    """Whether what it binds could be changed later: anything but a plain function, a module or a literal."""
+    if statement.kind == "constant":
+        return "[" in statement.text or "{" in statement.text
+    return statement.kind == "other" or statement.text.startswith("@")
+
+
 class Program:
     def __init__(self, cells: Sequence[Cell], names: Sequence[str], given: Sequence[tuple[str, bool]] = ()):
         self.names = names
@@ -48,20 +55,19 @@ class Program:
         own = [Step(number, s) for number, cell in enumerate(cells, 1) for s in code_in(cell, names)]
         if len(own) > MAX_STATEMENTS:
             raise OversizedNotebook(f"has more than {MAX_STATEMENTS} top-level statements")
-        present = demos | {step.statement.text for step in own}
+        present = {step.statement.text for step in own}
         steps = [Step(0, s) for s, _ in lesson if s.text not in present] + own
-        self.assigned = sorted(
-            {n for s in steps if s.statement.kind in ("constant", "other") for n in s.statement.binds}
-            | {n for s, slow in lesson if slow for n in s.binds}
-        )
+        self.demos = {step for step in steps if step.statement.text in demos}
+        self.assigned = {
+            n for s in steps if s.statement.kind in ("constant", "other") for n in s.statement.binds
+        }
         self.stubs = {name for step in steps if step.statement.is_stub for name in step.statement.binds}
         as_text = {step for step in own if cells[step.cell - 1].kind != "code"}
         in_code = {n for s in own if s not in as_text and not s.statement.is_stub for n in s.statement.binds}
         self.steps = [
             step
             for step in steps
-            if step.statement.text not in demos
-            and not (step.statement.is_stub and step.statement.binds.intersection(names))
+            if not (step.statement.is_stub and step.statement.binds.intersection(names))
             and not (step in as_text and step.statement.binds & in_code)
         ]
 
@@ -75,29 +81,24 @@ class Program:
 
     def definitions(self, name: str) -> list[Step]:
         """Where `name` is defined, the untouched stub apart."""
-        return [self.steps[index] for index in self._binders.get(name, [])]
+        return [
+            step for index in self._binders.get(name, []) if (step := self.steps[index]) not in self.demos
+        ]
 
     @cached_property
     def _actions(self) -> dict[int, set[str] | None]:
         """Each statement that does something, and the names that it might change; None if it could be any."""
-        mutable = {
-            name
-            for step in self.steps
-            if step.statement.kind == "other"
-            or (step.statement.kind == "constant" and re.search(r"[\[{]", step.statement.text))
-            for name in step.statement.binds
-        } - set(self.names)
+        mutable = {n for step in self.steps if _is_mutable(step.statement) for n in step.statement.binds}
+        mutable -= set(self.names)
         actions: dict[int, set[str] | None] = {}
         for index, step in enumerate(self.steps):
             statement = step.statement
-            if (
-                "*" in statement.binds
-                or _ALWAYS.match(statement.text)
-                or statement.reads & _DYNAMIC
-                and statement.kind == "other"
-            ):
+            if step in self.demos:
+                continue
+            is_dynamic = statement.kind == "other" and statement.reads & _DYNAMIC
+            if "*" in statement.binds or _ALWAYS.match(statement.text) or is_dynamic:
                 actions[index] = None
-            elif statement.kind in ("other", "constant") or statement.text.startswith("@"):
+            elif statement.kind in ("other", "constant") or statement.text.startswith(("@", "class ")):
                 reached = [statement, *self._helpers_of(statement)]
                 actions[index] = {name for s in reached for name in s.writes | (s.reads & mutable)}
         return actions
@@ -112,11 +113,11 @@ class Program:
             pending = {name for helper in helpers for name in helper.reads}
         return found
 
-    def needed(self, name: str, as_checked: bool = True) -> list[Step]:
+    def needed(self, name: str, as_checked: bool = True, with_demos: bool = False) -> list[Step]:
         """The statements that `name` needs, in order, less the earlier exercises, which are loaded apart.
 
         `as_checked` leaves out what Run All would change only after the exercise's check, such as a constant
-        that a later cell uses for something else.
+        that a later cell uses for something else. `with_demos` lets in the demos' variables.
         """
         end = self._check_of(name) if as_checked else len(self.steps)
         known, wanted = set(self.names[: self.names.index(name)]), {name}
@@ -125,16 +126,23 @@ class Program:
         while wanted := wanted - known:
             known |= wanted
             new = {i for i, changes in actions.items() if changes is None or changes & wanted}
+            aliases = {one for index in new - chosen for one in self.steps[index].statement.binds}
             for one in wanted:
-                binders = self._binders.get(one, [])
+                binders = [
+                    i for i in self._binders.get(one, []) if with_demos or self.steps[i] not in self.demos
+                ]
                 early = [index for index in binders if index < end]
                 is_late_helper = not early and not (hasattr(builtins, one) and as_checked)
                 new.update(binders if is_late_helper else early)
-            wanted = {one for index in new - chosen for one in self.steps[index].statement.reads}
+            wanted = aliases.union(*(self.steps[index].statement.reads for index in new - chosen))
             chosen |= new
         return [self.steps[index] for index in sorted(chosen)]
 
     def _check_of(self, name: str) -> int:
-        start = max(self._binders.get(name, [0]))
+        """Where the first `check(name)` after its last `def` stands."""
+        binders = self._binders.get(name, [])
+        start = max(
+            [i for i in binders if self.steps[i].statement.kind == "definition"] or binders, default=0
+        )
         later = range(start, len(self.steps))
         return next((i for i in later if self.steps[i].statement.text == f"check({name})"), len(self.steps))

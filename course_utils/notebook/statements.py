@@ -2,13 +2,15 @@
 
 import ast
 import re
+import textwrap
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-_WRAPPING_MAGIC = re.compile(r"\A(\s*)%%(time|timeit|capture|prun)\b.*")
+_WRAPPING_MAGIC = re.compile(r"\A(\s*)%%(time|capture|prun)\b.*")
+_PROMPT = re.compile(r"^(>>>|\.\.\.)( |$)", re.MULTILINE)
 _TIMED_LINE = re.compile(r"^([ \t]*)%time +", re.MULTILINE)
 _MAGIC_LINE = re.compile(r"^([ \t]*)((?:\w+ *= *)?(?:%\w|![^=\n]).*|\?+[\w.]+|[\w.]+\?+)$", re.MULTILINE)
 _CONTINUES = re.compile(r"[\s#)\]}]|(else|elif|except|finally)\b|$")
@@ -60,7 +62,7 @@ def split_statements(source: str) -> tuple[Statement, ...]:
 
 
 def _parse_cell(source: str) -> tuple[Statement, ...] | None:
-    for prepare in (str, _without_magics):
+    for prepare in (str, lambda text: _without_magics(textwrap.dedent(text))):
         try:
             with warnings.catch_warnings(action="ignore"):
                 return tuple(_statements(prepare(source)))
@@ -71,6 +73,8 @@ def _parse_cell(source: str) -> tuple[Statement, ...] | None:
 
 def _without_magics(source: str) -> str:
     """IPython's syntax as plain Python. Line by line, as its transformer is quadratic in a whole cell."""
+    if source.lstrip().startswith(">>> "):
+        source = _PROMPT.sub("", source)
     if source.lstrip().startswith("%%"):
         return _transformed(source)
     return _MAGIC_LINE.sub(lambda line: line[1] + _transformed(line[2]), _TIMED_LINE.sub(r"\1", source))
@@ -146,7 +150,7 @@ class _Names:
             node = pending.pop()
             if type(node) is ast.Name:
                 (self.reads if type(node.ctx) is ast.Load else self.binds).add(node.id)
-            elif isinstance(node, _SCOPES + _COMPREHENSIONS):
+            elif isinstance(node, (*_SCOPES, *_COMPREHENSIONS, ast.ClassDef)):
                 pending += self._scan_inner(node)
             else:
                 self._note(node)
@@ -159,7 +163,7 @@ class _Names:
             self.reads.add(node.target.id)
         elif isinstance(node, ast.alias):
             self.binds.add((node.asname or node.name).partition(".")[0])
-        elif isinstance(node, ast.ClassDef):
+        elif isinstance(node, ast.MatchAs | ast.MatchStar | ast.ExceptHandler) and node.name:
             self.binds.add(node.name)
         elif isinstance(node, ast.Global):
             self.declared_global.update(node.names)
@@ -178,6 +182,10 @@ class _Names:
         elif isinstance(node, _COMPREHENSIONS):
             inner.scan(*ast.iter_child_nodes(node))
             outer_parts = [node.generators[0].iter]
+        elif isinstance(node, ast.ClassDef):
+            inner.scan(*ast.iter_child_nodes(node))
+            inner.binds.clear()  # its methods do not see its members as bare names
+            self.binds.add(node.name)
         local = inner.binds - inner.declared_global
         self.reads |= inner.reads - local
         self.writes |= (inner.writes - local) | inner.declared_global

@@ -2,15 +2,16 @@
 
 import signal
 import tempfile
-import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
-from course_utils.sandbox.channel import Broken
+from course_utils.sandbox.channel import OUT_OF_MEMORY, Broken, Channel
 from course_utils.sandbox.launch import Launcher, Process, SandboxError
-from course_utils.sandbox.watchdog import Watchdog
+from course_utils.sandbox.watchdog import Task, Watchdog, out_of_memory
+
+T = TypeVar("T")
 
 
 class Stopped(Exception):
@@ -23,7 +24,7 @@ class Box:
         self.generation = 0  # goes up each time the process, and all that it had loaded, is lost
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._running: tuple[Process, Watchdog] | None = None
-        self._seconds: float | None = None
+        self._task: Task | None = None
         self._spent = 0.0
 
     def __enter__(self) -> "Box":
@@ -48,32 +49,36 @@ class Box:
     @contextmanager
     def timed(self, seconds: float) -> Iterator[None]:
         """Allow `seconds` for all that is asked within."""
-        start = time.monotonic()
-        self._allow(seconds)
+        task = Task(seconds)
+        self._set(task)
         try:
             yield
         finally:
-            self._allow(None)
-            self._spent += min(time.monotonic() - start, seconds)
+            self._set(None)
+            self._spent += task.spent
 
-    def _allow(self, seconds: float | None) -> None:
-        self._seconds = seconds
+    def _set(self, task: Task | None) -> None:
+        self._task = task
         if self._running:
-            self._running[1].allow(seconds)
+            self._running[1].task = task
 
     def send(self, message: dict[str, Any]) -> None:
         if self.is_out_of_time:
             raise Stopped(f"the notebook had used up its time limit of {self.limits.submission_seconds:g} s")
-        try:
-            self._process().channel.send(message)
-        except Broken as error:
-            self.fail(str(error))
+        self._wait_on(lambda channel: channel.send(message))
 
     def receive(self) -> dict[str, Any]:
+        return self._wait_on(lambda channel: channel.receive(trusted=False))
+
+    def _wait_on(self, action: Callable[[Channel], T]) -> T:
+        process, watchdog = self._started()
+        watchdog.is_awaited = True
         try:
-            return self._process().channel.receive()
+            return action(process.channel)
         except Broken as error:
             self.fail(str(error))
+        finally:
+            watchdog.is_awaited = False
 
     def reply_in(self, message: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(reply := message.get("reply"), dict):
@@ -98,20 +103,22 @@ class Box:
         status = process.wait()
         if watchdog.failure:
             raise SandboxError(f"Watching a student's process failed: {watchdog.failure!r}")
-        if "disk" in watchdog.reason:
+        if watchdog.is_full:
             self._clear_scratch()
+        if status == OUT_OF_MEMORY:
+            return out_of_memory(self.limits)
         cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
         return watchdog.reason or f"it ended the Python process that was running it ({cause})"
 
-    def _process(self) -> Process:
+    def _started(self) -> tuple[Process, Watchdog]:
         if self._running is None:
             scratch = self._folder()
             process = self.launcher.start(scratch)
             given = sum(map(len, self.files.values()))
             watchdog = Watchdog(process.pid, scratch, given, self.limits, process.listener, process.kill)
             self._running = process, watchdog
-            self._allow(self._seconds)
-        return self._running[0]
+            self._set(self._task)
+        return self._running
 
     def _folder(self) -> str:
         if self._scratch is None:

@@ -3,7 +3,9 @@
 import json
 from typing import IO, Any
 
-MAX_MESSAGE = 16 * 2**20
+MAX_MESSAGE, MAX_VALUES = 16 * 2**20, 300_000
+OUT_OF_MEMORY = 12  # the exit status of a process that has run out
+READY = b"ready"
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _decode = json.JSONDecoder().decode
 
@@ -24,11 +26,13 @@ class Channel:
         except OSError as error:
             raise Broken from error
 
-    def receive(self) -> dict[str, Any]:
+    def receive(self, trusted: bool = True) -> dict[str, Any]:
         try:
-            line = self.reader.readline(MAX_MESSAGE)
-            if len(line) == MAX_MESSAGE:
-                raise Broken(f"its result is past the limit of {MAX_MESSAGE >> 20} MB")
+            line = self.reader.readline(-1 if trusted else MAX_MESSAGE)
+            if not trusted and (len(line) == MAX_MESSAGE or sum(map(line.count, b",[{")) > MAX_VALUES):
+                raise Broken(
+                    f"its result is past the limit of {MAX_MESSAGE >> 20} MB or {MAX_VALUES:,} values"
+                )
             message = _decode(line.decode())
         except (OSError, ValueError, RecursionError) as error:
             raise Broken from error

@@ -20,7 +20,7 @@ from tqdm import tqdm
 
 from course_utils.judge.invoke import Plain, describe_error, invoke, variables_read
 from course_utils.judge.wire import decode, encode, overwrite
-from course_utils.sandbox.channel import Channel
+from course_utils.sandbox.channel import OUT_OF_MEMORY, Channel
 from course_utils.sandbox.shell import Shell
 from course_utils.toolkit.progress import progress_bar
 
@@ -44,8 +44,8 @@ class Child:
             os._exit(0)
         self.channel.send(message)
 
-    def on_cell(self, source: str, budget: int) -> Plain:
-        return {"outputs": self.shell.execute(source, budget)}
+    def on_cell(self, source: str, budget: int, is_given: bool = False) -> Plain:
+        return {"outputs": self.shell.execute(source, budget, is_given)}
 
     def on_load(self, key: str, name: str, statements: list[Any], uses: dict[str, str | None]) -> Plain:
         """Run `statements` afresh. `uses` gives each earlier function's key, or None for a stand-in."""
@@ -59,6 +59,8 @@ class Child:
                 self._send({"at": index})
                 try:
                     exec(_compiled(text, line, lazy), namespace)
+                except MemoryError:
+                    raise
                 except BaseException as error:
                     errors[index] = describe_error(error, namespace)["error"]
                 function = namespace[name] if callable(namespace.get(name)) else function
@@ -69,7 +71,10 @@ class Child:
         return {"defined": function is not None, "errors": errors}
 
     def on_call(self, key: str, request: Plain) -> Plain:
-        return invoke(*self.loaded[key], request)
+        reply = invoke(*self.loaded[key], request)
+        if reply.get("error", "").startswith("MemoryError"):
+            raise MemoryError
+        return reply
 
     def on_variables(self, key: str, assigned: list[str]) -> Plain:
         return {"names": variables_read(*self.loaded[key], assigned)}
@@ -134,5 +139,7 @@ def run(channel: Channel, shell: Shell, scratch: str) -> NoReturn:
         sys.path.insert(0, scratch)
         random.seed(0)
         Child(channel, shell).serve()
+    except MemoryError:
+        os._exit(OUT_OF_MEMORY)  # what it took may still be held, so the process is of no further use
     finally:
         os._exit(1)

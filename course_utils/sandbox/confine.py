@@ -4,9 +4,11 @@ import ctypes
 import os
 import resource
 import signal
+import socket
 import struct
 
 from course_utils.sandbox import landlock, seccomp
+from course_utils.sandbox.channel import READY
 from course_utils.sandbox.libc import call
 from course_utils.sandbox.limits import Limits
 
@@ -14,6 +16,7 @@ _DIE_WITH_PARENT, _NO_NEW_PRIVILEGES = 1, 38
 _CAPABILITY_VERSION = 0x20080522
 _READ_SEARCH = 1 << 2  # lets root read a Python that another user owns; Landlock still applies
 _OPEN_FILES = 128
+_COURIER = 200  # past that limit, so once it is closed it cannot be made again
 
 
 class Confinement:
@@ -22,7 +25,9 @@ class Confinement:
     def __init__(self, readable: list[str], limits: Limits):
         self.abi = landlock.version()
         self.rules = [*map(landlock.readable, readable), landlock.writable(os.devnull)]
-        self.filter = seccomp.compile_filter(allow_signals=self.abi >= landlock.SCOPES_SIGNALS)
+        self.filter = seccomp.compile_filter(
+            allow_signals=self.abi >= landlock.SCOPES_SIGNALS, courier=_COURIER
+        )
         with open("/proc/self/statm") as sizes:
             in_use = int(sizes.read().split()[0]) * resource.getpagesize()
         self.ceilings = {
@@ -32,8 +37,9 @@ class Confinement:
             resource.RLIMIT_CORE: 0,
         }
 
-    def enter(self, scratch: str) -> int:
-        """Returns the descriptor on which the grader is asked for leave to start a process."""
+    def enter(self, scratch: str, link: socket.socket) -> None:
+        """Ends by sending the grader the descriptor on which it is asked for leave to start a process."""
+        courier = socket.socket(fileno=os.dup2(link.fileno(), _COURIER))
         call("prctl", _DIE_WITH_PARENT, int(signal.SIGKILL), 0, 0, 0)
         call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
         landlock.restrict([*self.rules, landlock.writable(scratch)], self.abi)
@@ -41,7 +47,10 @@ class Confinement:
             hard = resource.getrlimit(kind)[1]
             resource.setrlimit(kind, (ceiling if hard == resource.RLIM_INFINITY else min(ceiling, hard),) * 2)
         _drop_capabilities()
-        return seccomp.install(self.filter)
+        listener = seccomp.install(self.filter)
+        socket.send_fds(courier, [READY], [listener])
+        os.close(listener)
+        courier.close()
 
 
 def _drop_capabilities() -> None:

@@ -17,7 +17,7 @@ import psutil
 
 from course_utils.errors import CourseError
 from course_utils.sandbox.access import PACKAGE, library_folders, readable_paths, why_not_confinable
-from course_utils.sandbox.channel import Broken, Channel
+from course_utils.sandbox.channel import READY, Broken, Channel
 from course_utils.sandbox.limits import Limits
 
 _THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -64,7 +64,7 @@ class Launcher:
         self._nursery: subprocess.Popen[bytes] | None = None
         if setup.fork:
             self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-            private = [*setup.private, self.folder, os.path.expanduser("~")]
+            private = [*setup.private, tempfile.gettempdir(), os.path.expanduser("~")]
             readable = readable_paths(private, setup.limits.readable) if setup.confined else None
             with theirs:
                 settings = {"control": theirs.fileno(), "readable": readable, "limits": asdict(setup.limits)}
@@ -127,7 +127,7 @@ class Launcher:
         with theirs:
             pid = self._ask(scratch, theirs.fileno())
         greeting, listeners, _, _ = socket.recv_fds(ours, 1000, 1)
-        if greeting != b"ready":
+        if greeting != READY:
             self._ask(pid)
             ours.close()
             raise SandboxError(f"Students' code cannot be confined here: {greeting.decode()}")

@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from course_utils.sandbox import child
-from course_utils.sandbox.channel import Channel
+from course_utils.sandbox.channel import READY, Channel
 from course_utils.sandbox.limits import Limits
 from course_utils.sandbox.shell import Shell, warm_shell
 
@@ -87,10 +87,10 @@ def _become_child(
 ) -> NoReturn:
     try:
         os.setsid()
-        listeners = [confinement.enter(scratch)] if confinement else []
-        socket.send_fds(link, [b"ready"], listeners)
-        for listener in listeners:
-            os.close(listener)
+        if confinement:
+            confinement.enter(scratch, link)
+        else:
+            link.send(READY)
         child.run(Channel(open(link.fileno(), "rb"), open(link.fileno(), "wb")), shell, scratch)  # noqa: SIM115
     except BaseException as error:
         link.send(f"{type(error).__name__}: {error}".encode())

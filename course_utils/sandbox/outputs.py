@@ -18,7 +18,7 @@ class Outputs:
     def __init__(self, budget: int):
         self.items: list[dict[str, Any]] = []
         self.budget, self.text_left = budget, min(budget, _CELL_TEXT)
-        self.has_stderr = False
+        self._kinds: set[str] = set()
 
     def _take(self, text: str, at_least: int = 0) -> str:
         room = max(self.text_left, at_least)
@@ -28,10 +28,8 @@ class Outputs:
         return kept
 
     def stream(self, name: str, text: str) -> None:
-        is_signal = name == "stderr" and not self.has_stderr
-        if not text or (self.text_left < 0 and not is_signal):
+        if not text or (self._is_repeat(name) and self.text_left < 0):
             return
-        self.has_stderr |= is_signal
         if self.items and self.items[-1].get("name") == name:
             self.items[-1]["text"] += self._take(text)
         else:
@@ -46,27 +44,30 @@ class Outputs:
 
     def display(self, data: dict[str, Any]) -> None:
         if self.text_left >= 0:
+            self.text_left -= 20  # which bounds their number too
             self.items.append({"output_type": "display_data", **self._data(data)})
 
     def result(self, data: dict[str, Any]) -> None:
-        if self.text_left >= 0 or not self._has("execute_result"):
+        if not self._is_repeat("execute_result") or self.text_left >= 0:
             self.items.append(
                 {"output_type": "execute_result", "execution_count": None, **self._data(data, 100)}
             )
 
     def error(self, name: str, value: str, lines: list[str]) -> None:
-        if not self._has("error"):
+        if not self._is_repeat("error"):
             name, value = name[:100], value[:1000]
             shown = [*(str(line)[:200] for line in lines[:6]), f"{name}: {value}"]
             self.items.append({"output_type": "error", "ename": name, "evalue": value, "traceback": shown})
 
-    def _has(self, kind: str) -> bool:
-        return any(item["output_type"] == kind for item in self.items)
+    def _is_repeat(self, kind: str) -> bool:
+        had = kind in self._kinds
+        self._kinds.add(kind)
+        return had
 
     def replay(self, items: Any) -> None:
         """Take in outputs that came from a student's process, and so could hold anything."""
         try:
-            for item in items[:1000]:
+            for item in items:
                 match item["output_type"]:
                     case "stream":
                         self.stream("stderr" if item["name"] == "stderr" else "stdout", str(item["text"]))
@@ -76,7 +77,5 @@ class Outputs:
                         self.result(item["data"])
                     case _:
                         self.error(str(item["ename"]), str(item["evalue"]), item["traceback"][:-1])
-            if items[1000:] and items[-1]["output_type"] == "error":
-                self.replay(items[-1:])
         except (TypeError, KeyError, AttributeError):
             self.error("GraderError", "the cell's outputs could not be read", [])

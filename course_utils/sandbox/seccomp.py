@@ -23,7 +23,7 @@ _ALLOWED = """
     unlinkat link linkat symlink symlinkat ftruncate truncate fsync fdatasync flock fadvise64 sendfile
     copy_file_range umask dup dup2 dup3 pipe pipe2 poll ppoll select pselect6 eventfd eventfd2
     epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2
-    recvfrom recvmsg sendto sendmsg shutdown getsockname getpeername getsockopt
+    recvfrom recvmsg sendto shutdown getsockname getpeername getsockopt
     brk mmap munmap mremap mprotect madvise msync mincore membarrier mbind get_mempolicy
     futex set_robust_list set_tid_address rseq arch_prctl sched_yield sched_getaffinity getcpu
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack
@@ -55,8 +55,11 @@ _SET_MODE_FILTER, _NEW_LISTENER, _CONTINUE = 1, 8, 1
 _RECEIVE, _SEND = 0xC0502100, 0xC0182101  # SECCOMP_IOCTL_NOTIF_*
 
 
-def compile_filter(allow_signals: bool) -> bytes:
-    """The filter as BPF. Starting a process or thread, and making a folder, wait for the grader's leave."""
+def compile_filter(allow_signals: bool, courier: int) -> bytes:
+    """The filter as BPF. Starting a process or thread, and making a folder, wait for the grader's leave.
+
+    Only the descriptor `courier` can pass others on: a file in transit would escape the disk limit.
+    """
     rules = pyseccomp.SyscallFilter(ERRNO(errno.ENOSYS))
     for action, names in (
         (ALLOW, _ALLOWED),
@@ -74,6 +77,7 @@ def compile_filter(allow_signals: bool) -> bytes:
     rules.add_rule(
         ALLOW, "socketpair", Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM)
     )
+    rules.add_rule(ALLOW, "sendmsg", Arg(0, EQ, courier))
     for name in ("prlimit64", "sched_setaffinity"):
         rules.add_rule(ALLOW, name, Arg(0, EQ, 0))
     for name in _FCNTL:

@@ -6,9 +6,11 @@ import re
 import subprocess
 import sys
 import traceback
+import warnings
 from contextlib import nullcontext
 from typing import Any
 
+from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
@@ -16,6 +18,7 @@ from traitlets.config import Config
 
 from course_utils.sandbox.outputs import Outputs
 
+_STUDENTS, _GIVEN = "<cell of the student", "<cell given"
 _INSTALLS = re.compile(r"\b(pip3?|conda|mamba|apt|apt-get|uv)\b.*\b(install|uninstall|add|update|upgrade)\b")
 
 
@@ -26,10 +29,12 @@ class _Stream(io.TextIOBase):
         self.shell, self.name = shell, name
 
     def write(self, text: str) -> int:
-        # nbgrader fails a test cell that writes to stderr. A student's own warning must not.
-        writer = sys._getframe(1).f_code
-        own = writer.co_name == "<module>" and writer.co_filename.startswith("<ipython")
-        self.shell.outputs.stream(self.name if own else "stdout", text)
+        # nbgrader fails a test cell that writes to stderr. The student's own writing there must not.
+        is_signal = self.name == "stderr" and not any(
+            frame.f_code.co_filename.startswith(_STUDENTS)
+            for frame, _ in traceback.walk_stack(sys._getframe())
+        )
+        self.shell.outputs.stream("stderr" if is_signal else "stdout", text)
         return len(text)
 
 
@@ -51,6 +56,13 @@ class _Hook(DisplayHook):
     def write_format_data(self, format_dict: dict[str, Any], md_dict: Any = None) -> None:
         assert self.shell
         self.shell.outputs.result(_shown(format_dict))
+
+
+class _Compiler(CachingCompiler):
+    prefix = _STUDENTS
+
+    def get_code_name(self, raw_code: str, transformed_code: str, number: int) -> str:
+        return f"{self.prefix} {hash(transformed_code)}>"
 
 
 class Shell(InteractiveShell):
@@ -80,12 +92,18 @@ class Shell(InteractiveShell):
     def _tee(self, channel: str) -> Any:
         return nullcontext()  # IPython would keep its own copy of all that is printed
 
-    def execute(self, source: str, budget: int) -> list[dict[str, Any]]:
+    def execute(self, source: str, budget: int, is_given: bool = False) -> list[dict[str, Any]]:
+        """Run a cell. `is_given` says that the instructor wrote it."""
+        self.compile.prefix = _GIVEN if is_given else _STUDENTS
         self.outputs = Outputs(budget)
         sys.stdout, sys.stderr = _Stream(self, "stdout"), _Stream(self, "stderr")
         result = self.run_cell(source, store_history=False)
         if error := result.error_before_exec or result.error_in_exec:
-            own = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith("<ipython")]
+            own = [
+                f
+                for f in traceback.extract_tb(error.__traceback__)
+                if f.filename.startswith((_STUDENTS, _GIVEN))
+            ]
             lines = [f"line {frame.lineno}: {frame.line}" for frame in own[-5:]]
             self.outputs.error(type(error).__name__, str(error), lines)
         return self.outputs.items
@@ -94,9 +112,12 @@ class Shell(InteractiveShell):
 def warm_shell() -> Shell:
     config = Config()
     config.HistoryManager.enabled = False  # it would start a thread
-    shell = Shell.instance(config=config, display_pub_class=_Publisher, displayhook_class=_Hook)
+    shell = Shell.instance(
+        config=config, display_pub_class=_Publisher, displayhook_class=_Hook, compiler_class=_Compiler
+    )
     for name in ("pip", "conda", "mamba", "micromamba", "uv"):
         shell.register_magic_function(lambda _line: shell.system("pip install"), "line", name)
+    warnings.showwarning = lambda message, category, *_: print(f"{category.__name__}: {message}")
     streams = sys.stdout, sys.stderr
     shell.execute("pass", 0)
     sys.stdout, sys.stderr = streams

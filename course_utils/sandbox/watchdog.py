@@ -2,6 +2,7 @@
 
 import os
 import select
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -19,11 +20,16 @@ _PATIENCE = 10  # times the limit, by the clock, for a process that seems only t
 
 
 @dataclass
-class _Task:
+class Task:
     seconds: float
     first_cpu: float | None = None
     asleep: float = 0
     elapsed: float = 0
+    spent: float = 0
+
+
+def out_of_memory(limits: Limits) -> str:
+    return f"it went past the memory limit of {limits.memory_mb:g} MB"
 
 
 class Watchdog:
@@ -42,15 +48,13 @@ class Watchdog:
         self.given = given  # bytes that were in the folder from the start, and do not count
         self.reason = ""  # why it was ended, if it was
         self.failure: Exception | None = None  # the watchdog's own
-        self.task: _Task | None = None
+        self.task: Task | None = None
+        self.is_awaited = False  # otherwise, if it sleeps, it is waiting for the grader
+        self.is_full = False
         self.has_started_others = False
         self.over = False
         self.lock = threading.Lock()
         threading.Thread(target=self._watch, daemon=True).start()
-
-    def allow(self, seconds: float | None) -> None:
-        """Start the clock afresh, or with None stop it."""
-        self.task = None if seconds is None else _Task(seconds)
 
     def end(self, reason: str = "") -> None:
         with self.lock:
@@ -110,23 +114,25 @@ class Watchdog:
         if (task := self.task) and self._is_late(task, passed):
             return out_of_time(task.seconds)
         if sum(_each(family, lambda process: process.memory_info().rss)) > limits.memory_mb * 2**20:
-            return f"it went past the memory limit of {limits.memory_mb:g} MB"
+            return out_of_memory(limits)
         size, files, _ = _measure(self.scratch)
-        if (
-            files > MAX_FILES
-            or size - self.given + sum(_each(family, _deleted_bytes)) > limits.disk_mb * 2**20
-        ):
+        size += sum(_each(family, lambda process: _deleted_bytes(process, self.scratch))) - self.given
+        if files > MAX_FILES or size > limits.disk_mb * 2**20:
+            self.is_full = True
             return f"it went past the disk limit of {limits.disk_mb:g} MB or {MAX_FILES} files"
         return ""
 
-    def _is_late(self, task: _Task, passed: float) -> bool:
+    def _is_late(self, task: Task, passed: float) -> bool:
         process = psutil.Process(self.pid)
         cpu = float(sum(process.cpu_times()[:2]))
         task.first_cpu = cpu if task.first_cpu is None else task.first_cpu
         task.elapsed += passed
-        task.asleep += passed * (process.status() != psutil.STATUS_RUNNING)
-        used = min(cpu - task.first_cpu + task.asleep, task.elapsed)
-        return used > task.seconds or task.elapsed > _PATIENCE * task.seconds
+        if self.is_awaited and process.status() != psutil.STATUS_RUNNING:
+            task.asleep += passed
+        task.spent = min(cpu - task.first_cpu + task.asleep, task.elapsed)
+        if task.elapsed > _PATIENCE * task.seconds:
+            task.spent = task.elapsed
+        return task.spent > task.seconds
 
 
 def _each(family: list[psutil.Process], measure: Callable[[psutil.Process], int]) -> list[int]:
@@ -137,10 +143,19 @@ def _each(family: list[psutil.Process], measure: Callable[[psutil.Process], int]
     return found
 
 
-def _deleted_bytes(process: psutil.Process) -> int:
-    """Files that are deleted but still open take up room, and show in no folder."""
-    stats = [entry.stat() for entry in os.scandir(f"/proc/{process.pid}/fd")]
-    return sum(stat.st_size for stat in stats if stat.st_nlink == 0)
+def _deleted_bytes(process: psutil.Process, scratch: str) -> int:
+    """Deleted files take up room while they are open or mapped. One that is only mapped could be any size."""
+
+    def mapped() -> set[int]:
+        with open(f"/proc/{process.pid}/maps", errors="replace") as maps:
+            return {int(line.split()[4]) for line in maps if scratch in line and line.endswith("(deleted)\n")}
+
+    before, sizes = mapped(), {}
+    for entry in list(os.scandir(f"/proc/{process.pid}/fd")):
+        with suppress(FileNotFoundError):
+            if (stat := entry.stat()).st_nlink == 0:
+                sizes[stat.st_ino] = stat.st_size
+    return sys.maxsize if (unseen := before - sizes.keys()) and unseen & mapped() else sum(sizes.values())
 
 
 def _measure(folder: str) -> tuple[int, int, int]:

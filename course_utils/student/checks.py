@@ -5,7 +5,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from course_utils.judge.observe import first_call
 from course_utils.judge.result import Result
 from course_utils.judge.suite import CHECKS, Checks, Suite
 from course_utils.judge.verdict import judge
+from course_utils.notebook.statements import split_statements
 from course_utils.student.cards import show_hint, show_note, show_result
 from course_utils.student.library import installed_suites, nearby_suite
 
@@ -97,20 +98,31 @@ class _Attempt:
     def _judge(self, known: dict[str, Result]) -> Result:
         with local_call(self.function, self.namespace) as call:
             verdict = judge(self.checks, call)
+        variables = variables_read(self.function, self.namespace)
         if verdict.passed:
-            return explain(verdict)
+            return _with_warning(explain(verdict), variables, self.suite)
         used = names_read(self.function, self.namespace)
         failing = [
             name for name in self.suite.earlier(self.name) if name in used and not self._passes(name, known)
         ]
         if failing:
             return blocked(self.checks, failing)
-        return explain(verdict, variables=variables_read(self.function, self.namespace))
+        return explain(verdict, variables=variables)
 
     def _passes(self, name: str, known: dict[str, Result]) -> bool:
         if not callable(function := self.namespace.get(name)):
             return False
         return _Attempt(self.suite, name, function, self.namespace).result(known).state == "passed"
+
+
+def _with_warning(result: Result, variables: list[str], suite: Suite) -> Result:
+    """Grading does not run the demos that wait for answers, so their variables will not be there."""
+    demos = [source for source, is_demo in suite.given if is_demo and variables]
+    guarded = [s for source in demos for s in split_statements(source) if "ready" in s.reads]
+    if missing := [name for name in variables if any(name in statement.binds for statement in guarded)]:
+        advice = f"But it reads `{missing[0]}`, which a demo computes. If your work is graded, take that out."
+        return replace(result, advice=advice)
+    return result
 
 
 def _find(function: Function) -> _Attempt:
