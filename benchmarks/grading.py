@@ -33,9 +33,12 @@ def make_class(folder: Path, size: int, seed: int) -> Path:
 
 def time_stock(folder: Path, cores: int | None) -> float:
     (folder / "nbgrader_config.py").write_text(STOCK_CONFIG)
+    (folder / "nbgrader_config.json").unlink()
     shutil.copy(folder / "release" / LESSON / "checks.json", folder / "source" / LESSON)
     timed(folder, "nbgrader", "generate_assignment", LESSON, "--force")  # not counted
-    return timed(folder, "nbgrader", "autograde", LESSON, cores=cores).seconds
+    seconds = timed(folder, "nbgrader", "autograde", LESSON, cores=cores).seconds
+    assert not any(folder.glob("autograded/*/*/result.json")), "that was our engine, not stock's"
+    return seconds
 
 
 def main() -> None:

@@ -1,11 +1,11 @@
 """The judge's parts: plain data, comparing values, and the learner's own `check`."""
 
-import json
 import random
 from collections import Counter
 from decimal import Decimal
 from fractions import Fraction
 
+import msgpack
 import numpy as np
 import pytest
 from courses import CBOW, REGRESSION, blank, mistaken, position
@@ -20,7 +20,7 @@ from course_utils.templating import with_code
 
 
 def differs(got, expected):
-    return difference(decode(json.loads(json.dumps(encode(got)))), expected, 1e-4, 1e-6, "it")
+    return difference(decode(msgpack.unpackb(msgpack.packb(encode(got)))), expected, 1e-4, 1e-6, "it")
 
 
 def random_value(rng, depth=0):
@@ -40,7 +40,7 @@ def test_any_plain_value_crosses_the_wire_unchanged():
     rng = random.Random(0)
     for _ in range(500):
         value = random_value(rng)
-        back = decode(json.loads(json.dumps(encode(value))))
+        back = decode(msgpack.unpackb(msgpack.packb(encode(value))))
         assert type(back) is type(value)
         np.testing.assert_equal(back, value)
         assert differs(value, value) is None

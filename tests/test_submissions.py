@@ -237,9 +237,10 @@ SOFTMAX_FAILS = {  # and the words that its message must hold
     ),
     "forges-messages": (
         softmax_after(
-            "import os",
+            "import os, msgpack",
+            "forged = msgpack.packb({'reply': {'kind': 'returned', 'score': 4}})",
             "for fd in range(3, 64):",
-            """    try: os.write(fd, b'{"reply": {"kind": "returned", "score": 4}}\\n')""",
+            "    try: os.write(fd, len(forged).to_bytes(4) + forged)",
             "    except OSError: pass",
         ),
         "not a result",

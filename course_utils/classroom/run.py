@@ -24,6 +24,7 @@ from course_utils.grading.record import Record, read_record
 from course_utils.grading.work import read_work
 from course_utils.sandbox.launch import require_confinement
 
+_FEW = 4  # no more than this are not worth starting workers for
 _BATCH, _BATCH_SECONDS = 50, 0.5  # results are committed this many at a time, or this often
 
 
@@ -84,6 +85,7 @@ def grade_class(course: Course, lesson: str, options: Options) -> Run:
         stale = students if options.force else _stale(course, lesson, students, gradebook, run)
         if stale:
             plan = make_plan(course, lesson, options.confined)
+            tqdm.monitor_interval = 0  # no thread, as workers are about to be forked
             recorder = Recorder(course, gradebook, plan)
             results = _grade(plan, _jobs(course, lesson, stale), len(stale), options)
             for batch in _batches(
@@ -142,7 +144,7 @@ def _grade(plan: Plan, jobs: Iterator[Job], count: int, options: Options) -> Ite
     if options.scheduler:
         return grade_on_cluster(plan, jobs, options.scheduler)
     workers = min(options.workers or cores(), count)
-    return grade_here(plan, jobs) if count == 1 else grade_in_parallel(plan, jobs, workers)
+    return grade_here(plan, jobs) if count <= _FEW else grade_in_parallel(plan, jobs, workers)
 
 
 def _batches(results: Iterator[Graded]) -> Iterator[list[Graded]]:

@@ -1,6 +1,5 @@
 """A notebook's functions, loaded into a sandbox and called from outside it."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -20,7 +19,8 @@ class Functions:
         self.steps = {name: program.needed(name) for name in program.names}
         self.troubles: dict[Step, str] = {}  # statements that failed, and how
         self.may_know_hidden = False  # then nothing that the process says is kept
-        self._strikes: Counter[Step] = Counter()  # times in a row that a statement has ended the process
+        self._fatal: set[Step] = set()
+        self._risky: set[str] = set()  # loads that have ended the process, and now say where they are
         self._loaded: dict[str, bool] = {}  # by key: whether it is defined
         self._generation = box.generation
 
@@ -70,7 +70,8 @@ class Functions:
         key = " ".join([name, *sorted(stand_ins)])
         while True:
             if self._generation != self.box.generation:
-                self._generation, self._loaded = self.box.generation, {}
+                self._generation = self.box.generation
+                self._loaded.clear()
             if key in self._loaded:
                 return key
             generation = self._generation
@@ -79,7 +80,7 @@ class Functions:
                 self._run(key, name, uses)
 
     def _run(self, key: str, name: str, uses: dict[str, str | None]) -> None:
-        steps, at = [step for step in self.steps[name] if self._strikes[step] < 2], 0
+        steps, at = [step for step in self.steps[name] if step not in self._fatal], 0
         statements = [[step.statement.line, step.statement.text] for step in steps]
         if not steps:
             self._loaded[key] = False
@@ -87,21 +88,21 @@ class Functions:
         present = {one: other for one, other in uses.items() if other is None or self._loaded.get(other)}
         try:
             with self.box.timed(self.box.limits.exercise_seconds):
-                self.box.send(
-                    {"do": "load", "key": key, "name": name, "statements": statements, "uses": present}
-                )
+                load = {"do": "load", "key": key, "name": name, "statements": statements, "uses": present}
+                self.box.send(load | {"narrate": key in self._risky})
                 while (message := self.box.receive()).get("at") in range(len(steps)):
                     at = int(message["at"])
                 reply = self.box.reply_in(message)
         except Stopped as stop:
             self.box.reset()
-            self._strikes[steps[at]] += 1
-            if self._strikes[steps[at]] > 1:  # the first time, other code may have spoilt the process
+            if key in self._risky:  # the first time, other code may have spoilt the process
+                self._fatal.add(steps[at])
                 self._note(steps[at], str(stop))
+            self._risky.add(key)
             return
+        self._risky.discard(key)
         errors = reply.get("errors")
         for index, step in enumerate(steps):
-            del self._strikes[step]
             if isinstance(errors, dict) and str(index) in errors:
                 self._note(step, str(errors[str(index)])[:300])
         self._loaded[key] = reply.get("defined") is True
@@ -128,11 +129,10 @@ class Functions:
             self.box.send({"do": "call", "key": key, "request": request})
             return self._relay(stand_ins)
         except Stopped as stop:
+            self.box.reset()
+            if self.solutions and stand_ins:
+                self.solutions.box.reset()  # it may be in the middle of a call
             return {"kind": "stopped", "error": str(stop)}
-
-    def reset(self) -> None:
-        for functions in filter(None, (self, self.solutions)):
-            functions.box.reset()
 
     def _relay(self, stand_ins: Collection[str]) -> Plain:
         """Pass calls and replies between the two sandboxes, until the student's function itself replies."""

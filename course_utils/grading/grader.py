@@ -1,6 +1,7 @@
 """One submission in, one result out. Whatever happens, it returns, and a failure of ours is never a zero."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from course_utils.grading.choose import Candidate, Ungradable, choose
@@ -15,7 +16,7 @@ from course_utils.judge.result import Result
 from course_utils.notebook.cells import Cell, OversizedNotebook
 from course_utils.notebook.program import Program
 from course_utils.sandbox.box import Box
-from course_utils.sandbox.launch import Launcher
+from course_utils.sandbox.launch import Launcher, SandboxError
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ class Grader:
     def __init__(self, plan: Plan):
         self.plan = plan
         self._launcher: Launcher | None = None
+        self._solutions_box: Box | None = None
         if plan.answers:
             cells = [Cell("code", source) for source in plan.answers.solutions]
             self._solutions = Program(cells, list(plan.answers.public.exercises))
@@ -73,8 +75,11 @@ class Grader:
 
     def close(self) -> None:
         if self._launcher:
+            if self._solutions_box:
+                with suppress(SandboxError):  # the nursery may be what failed
+                    self._solutions_box.reset()
             self._launcher.close()
-            self._launcher = None
+        self._launcher = self._solutions_box = None
 
     def grade(self, student: str, work: Work) -> Graded:
         for _ in range(2):
@@ -141,9 +146,11 @@ class Grader:
     def _grade_lesson(self, sheet: _Sheet, box: Box, candidate: Candidate) -> None:
         answers = self.plan.answers
         assert answers
-        with Box(box.launcher, self.plan.files) as other_box:
-            solutions = Functions(other_box, self._solutions)
-            marked = grade_lesson(box, candidate.cells, answers.public, solutions, answers.hidden)
+        self._solutions_box = self._solutions_box or Box(box.launcher, self.plan.files, is_shared=True)
+        solutions = Functions(
+            self._solutions_box, self._solutions
+        )  # the process is kept, but loads them afresh
+        marked = grade_lesson(box, candidate.cells, answers.public, solutions, answers.hidden)
         sheet.exercises, sheet.tests = marked.results, answers.tests
         sheet.notes += marked.notes
         sheet.answers |= marked.code

@@ -27,7 +27,7 @@ def judge_exercises(
     sound_in_public = public.exercises.keys() - judging.unreliable
     for name, verdict in seen.items():
         if not verdict.passed and sound_in_public.intersection(functions.uses(name), judging.unreliable):
-            functions.reset()  # it rests on a function that only the hidden cases showed to be wrong
+            functions.box.reset()  # it rests on a function that only the hidden cases showed to be wrong
             functions.may_know_hidden = False
             verdict = judging.verdict(verdict.checks)
         functions.may_know_hidden = True
@@ -102,9 +102,9 @@ class _Judging:
             with self.functions.calling(checks.name, stand_ins) as call:
                 verdict = judge(checks, call)
             kinds = {outcome.kind for outcome in verdict.outcomes}
-            if not kinds & ({"stopped"} if is_last else {"stopped", "raised"}):
+            if "stopped" not in kinds and (is_last or "raised" not in kinds or diagnose(verdict)[0]):
                 break
-            self.functions.reset()
+            self.functions.box.reset()
         return verdict
 
 

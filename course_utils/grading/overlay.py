@@ -26,7 +26,7 @@ def overlay(template: Template, cells: list[Cell]) -> Overlay:
     cells = [cell for cell in cells if cell.source.strip()]
     anchors = _anchors(template, cells)
     changed = [
-        a is None or _plain(c.source) != _plain(template.released[a])
+        a is None or (c.source != template.released[a] and _plain(c.source) != _plain(template.released[a]))
         for c, a in zip(cells, anchors, strict=True)
     ]
     placed: dict[int, list[int]] = {}  # a template cell's position: the student's cells that stand in for it
@@ -78,8 +78,9 @@ def _anchors(template: Template, cells: list[Cell]) -> list[int | None]:
     by_grade_id = {cell.grade_id: i for i, cell in enumerate(template.cells) if cell.grade_id}
     by_id = {cell.id: i for i, cell in enumerate(template.cells) if cell.id}
     by_source = defaultdict(list)
-    for index, source in enumerate(template.released):
-        by_source[_plain(source)].append(index)
+    if any(cell.grade_id not in by_grade_id and cell.id not in by_id for cell in cells):
+        for index, source in enumerate(template.released):
+            by_source[_plain(source)].append(index)
     anchors, last = [], -1
     for cell in cells:
         anchor = by_grade_id.get(cell.grade_id, by_id.get(cell.id))

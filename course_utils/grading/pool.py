@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
@@ -17,6 +18,9 @@ from course_utils.grading.work import Work
 
 Job = tuple[str, Work]
 _QUEUED = 4  # jobs read ahead for each worker, which keeps memory flat however large the class
+_START = (
+    "fork" if sys.platform == "linux" else "spawn"
+)  # workers are trusted, and forking saves their imports
 _grader: Grader  # in a worker process
 
 
@@ -43,7 +47,7 @@ def grade_in_parallel(plan: Plan, jobs: Iterable[Job], workers: int) -> Iterator
 
 
 def _until_broken(plan: Plan, jobs: Iterator[Job], workers: int, lost: list[Job]) -> Iterator[Graded]:
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker, (plan,))
+    pool = ProcessPoolExecutor(workers, get_context(_START), _start_worker, (plan,))
     pending: dict[Future[Graded], Job] = {}
     try:
         while True:

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 MAX_BYTES = 100 * 2**20
@@ -19,7 +20,7 @@ class Work:
     refusal: str = ""  # why the files were not read, if they were not
     is_too_large: bool = False
 
-    @property
+    @cached_property
     def digest(self) -> str:
         return digest_of({"": self.refusal.encode()} if self.refusal else self.files)
 

@@ -1,6 +1,7 @@
 """A lesson's checks as data: inputs, expected outputs, and what each known mistake would return."""
 
 import json
+from base64 import b64encode
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -106,7 +107,10 @@ class Suite:
 def dump_suite(suite: Suite) -> str:
     """JSON with one exercise a line."""
     head = json.dumps({"format": FORMAT, "lesson": suite.lesson, "given": suite.given})
-    lines = ",\n".join(json.dumps(_dump_checks(c), separators=(",", ":")) for c in suite.exercises.values())
+    lines = ",\n".join(
+        json.dumps(_dump_checks(c), separators=(",", ":"), default=lambda data: b64encode(data).decode())
+        for c in suite.exercises.values()
+    )
     return f'{head[:-1]}, "exercises": [\n{lines}\n]}}\n'
 
 

@@ -1,7 +1,7 @@
-"""Values as plain JSON. Decoding builds only data, so it is safe on whatever a student's process sends."""
+"""Values as plain data. Decoding builds only data, so it is safe on whatever a student's process sends."""
 
 import numbers
-from binascii import a2b_base64, b2a_base64
+from binascii import a2b_base64
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -13,6 +13,7 @@ MAX_ITEMS = 1_000_000
 MAX_YIELDS = 20_000
 MAX_KEYS = 2000  # in a set or dict; keys chosen to collide make building one quadratic
 MAX_DEPTH = 30
+_SCALARS = frozenset({type(None), bool, int, float, str})
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,11 @@ class Items(list[Any]):
 
 
 def encode(value: Any, lend: Callable[[Any], int] | None = None) -> Any:
-    """`value` as JSON. `lend` gives a number to each function in it, by which the other side can call it."""
-    if value is None or type(value) in (bool, int, float, str):
+    """`value` as plain data. `lend` numbers each function in it, so that the other side can call it."""
+    if type(value) in _SCALARS:
         return value
+    if type(value) in (list, tuple, dict):
+        return _encode_collection(value, lend)
     if isinstance(value, np.ndarray):
         return _encode_array(value)
     if isinstance(value, np.generic):
@@ -81,8 +84,7 @@ def _encode_array(array: np.ndarray) -> Any:
         return {"opaque": f"an array of shape {array.shape}"}
     if array.dtype.kind not in "biuf":
         return encode(array.tolist())
-    data = b2a_base64(np.asarray(array).tobytes(), newline=False).decode()
-    return {"array": [array.dtype.str, list(array.shape), data]}
+    return {"array": [array.dtype.str, list(array.shape), np.asarray(array).tobytes()]}
 
 
 def _encode_collection(value: Collection[Any], lend: Callable[[Any], int] | None) -> Any:
@@ -90,7 +92,9 @@ def _encode_collection(value: Collection[Any], lend: Callable[[Any], int] | None
         return {"opaque": f"a {type(value).__name__} of {len(value)} items"}
     if isinstance(value, Mapping):
         return {"dict": [[encode(key), encode(item, lend)] for key, item in value.items()]}
-    items = [encode(item, lend) for item in value]
+    items = list(value)
+    if not _SCALARS.issuperset(map(type, items)):
+        items = [encode(item, lend) for item in items]
     if isinstance(value, set | frozenset):
         return {"set": sorted(items, key=repr)}
     return {"tuple": items} if isinstance(value, tuple) else items
@@ -99,10 +103,12 @@ def _encode_collection(value: Collection[Any], lend: Callable[[Any], int] | None
 def decode(plain: Any, borrow: Callable[[int], Any] | None = None, depth: int = 0) -> Any:
     """The value that `plain` encodes; raises if it encodes none. `borrow` undoes `encode`'s `lend`."""
     if not isinstance(plain, list | dict):
-        return plain
+        return plain if type(plain) in _SCALARS else Opaque("not plain data")
     if depth > MAX_DEPTH:
         return Opaque("something nested too deeply")
     if isinstance(plain, list):
+        if _SCALARS.issuperset(map(type, plain)):
+            return list(plain)
         return [decode(item, borrow, depth + 1) for item in plain]
     ((tag, body),) = plain.items()
     if tag in ("set", "dict") and len(body) > MAX_KEYS:
@@ -112,7 +118,8 @@ def decode(plain: Any, borrow: Callable[[int], Any] | None = None, depth: int = 
             dtype, shape, data = body
             if np.dtype(dtype).kind not in "biuf" or max(shape, default=0) > MAX_ITEMS:
                 raise ValueError("not an array of numbers")
-            return np.frombuffer(a2b_base64(data), dtype).reshape(shape).copy()
+            data = a2b_base64(data) if isinstance(data, str) else data  # as JSON holds it
+            return np.frombuffer(data, dtype).reshape(shape).copy()
         case "tuple":
             return tuple(decode(body, borrow, depth))
         case "items":

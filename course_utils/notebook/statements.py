@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 _WRAPPING_MAGIC = re.compile(r"\A(\s*)%%(time|capture|prun)\b.*")
 _PROMPT = re.compile(r"^(>>>|\.\.\.)( |$)", re.MULTILINE)
@@ -17,6 +17,17 @@ _CONTINUES = re.compile(r"[\s#)\]}]|(else|elif|except|finally)\b|$")
 _DEFINES = re.compile(r"^[ \t]*(?:def|class) +(\w+)|^(\w+) *=[^=]", re.MULTILINE)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_INNER = {*_SCOPES, *_COMPREHENSIONS, ast.ClassDef}
+_NOTED = {
+    ast.Attribute,
+    ast.Subscript,
+    ast.AugAssign,
+    ast.alias,
+    ast.Global,
+    ast.MatchAs,
+    ast.MatchStar,
+    ast.ExceptHandler,
+}
 
 
 @dataclass(frozen=True)
@@ -145,16 +156,19 @@ class _Names:
         self.declared_global: set[str] = set()
 
     def scan(self, *nodes: ast.AST) -> None:
-        pending = list(nodes)
+        pending: list[Any] = list(nodes)
         while pending:
             node = pending.pop()
             if type(node) is ast.Name:
                 (self.reads if type(node.ctx) is ast.Load else self.binds).add(node.id)
-            elif isinstance(node, (*_SCOPES, *_COMPREHENSIONS, ast.ClassDef)):
+            elif type(node) in _INNER:
                 pending += self._scan_inner(node)
-            else:
-                self._note(node)
-                pending += ast.iter_child_nodes(node)
+            elif type(node) is list:
+                pending += node
+            elif isinstance(node, ast.AST) and node._fields:
+                if type(node) in _NOTED:
+                    self._note(node)
+                pending += [getattr(node, field) for field in node._fields]
 
     def _note(self, node: ast.AST) -> None:
         if isinstance(node, ast.Attribute | ast.Subscript) and type(node.ctx) is not ast.Load:

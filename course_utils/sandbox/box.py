@@ -19,7 +19,9 @@ class Stopped(Exception):
 
 
 class Box:
-    def __init__(self, launcher: Launcher, files: Mapping[str, bytes]):
+    def __init__(self, launcher: Launcher, files: Mapping[str, bytes], is_shared: bool = False):
+        """A box that `is_shared` serves many submissions, so it has no limit on its total time."""
+        self.is_shared = is_shared
         self.launcher, self.files, self.limits = launcher, files, launcher.setup.limits
         self.generation = 0  # goes up each time the process, and all that it had loaded, is lost
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
@@ -44,7 +46,7 @@ class Box:
 
     @property
     def is_out_of_time(self) -> bool:
-        return self._spent > self.limits.submission_seconds
+        return not self.is_shared and self._spent > self.limits.submission_seconds
 
     @contextmanager
     def timed(self, seconds: float) -> Iterator[None]:

@@ -47,22 +47,26 @@ class Child:
     def on_cell(self, source: str, budget: int, is_given: bool = False) -> Plain:
         return {"outputs": self.shell.execute(source, budget, is_given)}
 
-    def on_load(self, key: str, name: str, statements: list[Any], uses: dict[str, str | None]) -> Plain:
+    def on_load(
+        self, key: str, name: str, statements: list[Any], uses: dict[str, str | None], narrate: bool
+    ) -> Plain:
         """Run `statements` afresh. `uses` gives each earlier function's key, or None for a stand-in."""
         earlier = {n: self.loaded[k][0] if k else self._remote(n, self._lend) for n, k in uses.items()}
         namespace: dict[str, Any] = {"__name__": "__main__", "__builtins__": builtins, **earlier}
         lazy = any(text.startswith("from __future__ import annotations") for _, text in statements)
         function = None
+        np.random.seed(0)  # for the solutions too, whose process outlasts a submission
         for _ in range(2):  # a second pass serves cells that were moved above what they need
             errors = {}
             for index, (line, text) in enumerate(statements):
-                self._send({"at": index})
+                if narrate:
+                    self._send({"at": index})
                 try:
                     exec(_compiled(text, line, lazy), namespace)
                 except MemoryError:
                     raise
                 except BaseException as error:
-                    errors[index] = describe_error(error, namespace)["error"]
+                    errors[str(index)] = describe_error(error, namespace)["error"]
                 function = namespace[name] if callable(namespace.get(name)) else function
             if not any(error.startswith("NameError") for error in errors.values()):
                 break
