@@ -24,7 +24,7 @@ def test_the_demo_walks_the_week(course):
     assert commands == ["deadline", "grade", "export", "feedback", "report"] * 2
     assert "All 20 submissions have the expected" in output and "unconfined" not in output
     assert {path.name for path in course.root.iterdir()} == {
-        *("course-demo", "nbgrader_config.py", "release", "source")
+        *("course-demo", "nbgrader_config.json", "nbgrader_config.py", "release", "source")
     }
     demo = open_course(course.root / "course-demo")
     for lesson in (REGRESSION, CBOW):

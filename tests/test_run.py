@@ -14,6 +14,7 @@ from courses import (
     BIN,
     CBOW,
     REGRESSION,
+    as_files,
     grade,
     make_course,
     mistaken,
@@ -27,9 +28,12 @@ from lessons import LESSONS, lesson
 
 from course_utils.classroom.gradebook import open_gradebook
 from course_utils.classroom.grades import load_grades
+from course_utils.classroom.planning import make_plan
 from course_utils.classroom.run import Options, grade_class
 from course_utils.demo.students import BLANK, fill_in, sample_class
 from course_utils.errors import CourseError
+from course_utils.grading.grader import Grader
+from course_utils.grading.work import Work
 from course_utils.sandbox import landlock
 from course_utils.sandbox.launch import Launcher
 
@@ -240,8 +244,6 @@ def test_without_confinement_it_grades_only_when_told_to(course, monkeypatch):
 
 
 def test_each_course_has_hidden_cases_of_its_own(tmp_path):
-    from course_utils.classroom.planning import make_plan
-
     def hidden(folder):
         plan = make_plan(make_course(tmp_path / folder, REGRESSION), REGRESSION)
         return plan.answers.hidden.exercises["loss_function"].cases[-1].request
@@ -288,3 +290,26 @@ def test_dask_gives_the_same_grades_though_a_worker_is_killed(course, tmp_path):
             member.kill()
             member.wait()
     assert records(course, CBOW) == local
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_every_declared_answer_gets_the_same_verdict_in_the_sandbox(tmp_path, name):
+    """Every exercise at once, so each mistake is also met on top of wrong earlier ones."""
+    exercises = lesson(name).exercises
+    answers = {key: exercise.right_answers + exercise.wrong_answers for key, exercise in exercises.items()}
+    with Grader(make_plan(make_course(tmp_path, name), name)) as grader:
+
+        def verdicts(chosen):
+            code = {key: answer.code(lesson(name).solution(key)) for key, answer in chosen.items()}
+            record = grader.grade("s001", Work(as_files(name, solved(name, **code)))).record
+            return {key: (result.state, result.mistake) for key, result in record.exercises.items()}
+
+        for turn in range(max(map(len, answers.values()))):
+            chosen = {key: options[turn % len(options)] for key, options in answers.items()}
+            for key, verdict in verdicts(chosen).items():
+                if chosen[key] in exercises[key].right_answers:
+                    assert verdict == ("passed", None), (turn, key)
+                    continue
+                if verdict[0] == "passed":  # it undoes an earlier function's mistake, which has been paid for
+                    verdict = verdicts({key: chosen[key]})[key]
+                assert verdict == ("failed", chosen[key].label), (turn, key)

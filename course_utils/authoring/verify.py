@@ -17,7 +17,7 @@ from course_utils.authoring.mutants import mutants
 from course_utils.errors import CourseError, did_you_mean
 from course_utils.judge.diagnose import diagnose
 from course_utils.judge.explain import explain
-from course_utils.judge.invoke import names_read, variables_read
+from course_utils.judge.invoke import variables_read
 from course_utils.judge.local import SECONDS, quietly
 from course_utils.judge.suite import Checks
 from course_utils.judge.verdict import judge, passes
@@ -137,8 +137,7 @@ def _prove_mistakes(proof: Proof, lesson: Lesson, suites: dict[str, Checks]) -> 
     for answer in exercise.wrong_answers:
         with faults_in(answer.where):
             variant = Variant(lesson, proof.name, answer.code(lesson.solution(proof.name)))
-        unknown = names_read(variant.function, variant.namespace) if answer.label == "uses-global" else ()
-        variables = variables_read(variant.function, variant.namespace, unknown)
+        variables = variables_read(variant.function, variant.namespace)
         for seed, checks in suites.items():
             verdict = judge(checks, variant)
             if verdict.passed:

@@ -28,6 +28,7 @@ _ON_ERRORS = [
     ),
     (r"(float|int|ndarray)\d*' object is not callable", "Is a `*` missing before a bracket?"),
     ("truth value of an array", "`if`, `min` and `max` want one number. Try `np.where` or `np.maximum`."),
+    ("NameError", "Is that name misspelt? A function should get all that it needs from its arguments."),
     ("NoneType", "Something there is None. Does each function that you call end with a `return`?"),
 ]
 

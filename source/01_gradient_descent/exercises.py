@@ -190,7 +190,9 @@ loss_function.mistake(
     (MEAN_SQUARE, "errors**2"),
 )
 loss_function.mistake("fixed-n", PENGUIN_COUNT, (MEAN_SQUARE, "np.sum(errors**2) / 342"))
-loss_function.mistake("uses-global", None, (MEAN_SQUARE, "np.sum(errors**2) / n"))
+loss_function.mistake(
+    "uses-global", None, (MEAN_SQUARE, "np.sum(errors**2) / n"), ("def ", "n = 100\n\n\ndef ")
+)
 loss_function.mistake("no-return", None, ("return np.mean", "np.mean"))
 
 FIRST_EXAMPLE_ONLY = "Only the first example counts. Is your return inside the loop? Look at its indentation."
@@ -324,7 +326,9 @@ compute_gradients.mistake(
     "last-example-only", LAST_EXAMPLE_ONLY, (BOTH, "2 / len(data) * errors[-1] * np.array([x[-1], 1])")
 )
 compute_gradients.mistake("fixed-n", PENGUIN_COUNT, (BOTH, BOTH + " * len(data) / 342"))
-compute_gradients.mistake("uses-global", None, ("np.mean(errors)", "np.sum(errors) / n"))
+compute_gradients.mistake(
+    "uses-global", None, ("np.mean(errors)", "np.sum(errors) / n"), ("def ", "n = 100\n\n\ndef ")
+)
 compute_gradients.mistake("no-return", None, ("return np.array", "np.array"))
 
 
