@@ -8,10 +8,10 @@ from pathlib import Path
 import nbgrader
 import pytest
 from courses import CBOW, blank, grade, make_course, mistaken, run, solved, submit
+from jupyter import browser_page
 from nbgrader.auth import Authenticator
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import default as exchange
-from playwright.sync_api import sync_playwright
 
 from course_utils.classroom.gradebook import open_gradebook
 from course_utils.classroom.grades import load_grades
@@ -112,8 +112,8 @@ def test_a_blank_page_shows_no_solution(course, pages):
 @pytest.mark.parametrize("with_policy", [True, False])
 def test_hostile_text_runs_nothing_and_loads_nothing(course, pages, tmp_path, with_policy):
     report = write_report(course, CBOW, load_grades(course, CBOW))
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    with browser_page() as first:
+        browser = first.context.browser
         for path in (pages["hostile"], pages["cut"], report):
             text, copy = path.read_text(encoding="utf-8"), tmp_path / "page.html"
             stripped, count = re.subn('<meta http-equiv="Content-Security-Policy.*', "", text)

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from lessons import run_lesson, solutions
 from scipy.optimize import approx_fprime, minimize
 from scipy.spatial.distance import cdist
@@ -122,7 +121,7 @@ def test_earlier_vectors_are_not_overwritten(run, tmp_path, monkeypatch, capsys)
 def test_searches_agree_with_gensim(f, seed):
     rng = np.random.default_rng(seed)
     words, vectors = [f"w{i}" for i in range(40)], rng.normal(size=(40, 6)) * rng.uniform(0.2, 5, (40, 1))
-    peer = KeyedVectors(6)
+    peer = pytest.importorskip("gensim.models").KeyedVectors(6)
     peer.add_vectors(words, vectors)
     assert f.cosine_similarity(*vectors[:2]) == pytest.approx(peer.similarity("w0", "w1"), abs=1e-6)
     expected = [word for word, _ in peer.most_similar("w3", topn=5)]

@@ -5,7 +5,6 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors, Word2Vec
 
 from course_utils import WordVectors, load_plays, tokenize, train_word2vec
 from course_utils.errors import CourseError
@@ -29,6 +28,7 @@ def test_words_of_one_topic_end_up_together(options):
 
 
 def test_it_learns_what_gensim_learns():
+    Word2Vec = pytest.importorskip("gensim.models").Word2Vec
     tokens = tokenize("\n".join(load_plays().values()))[:300_000]
     wv = train_word2vec(tokens)
     sentences = [tokens[i : i + 10_000] for i in range(0, len(tokens), 10_000)]
@@ -105,7 +105,7 @@ def test_looking_words_up(wv):
 def test_gensim_loads_exactly_what_was_saved(wv, tmp_path):
     WordVectors(["old"], np.ones((1, 2))).save(tmp_path / "v.txt")
     wv.save(str(tmp_path / "v.txt"))
-    loaded = KeyedVectors.load_word2vec_format(tmp_path / "v.txt")
+    loaded = pytest.importorskip("gensim.models").KeyedVectors.load_word2vec_format(tmp_path / "v.txt")
     assert loaded.index_to_key == wv.words
     assert np.array_equal(loaded.vectors, wv.vectors)
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from nbgrader import api
 from sqlalchemy import select
-from tqdm import tqdm
 
 from course_utils.classroom.course import Course
 from course_utils.classroom.deadlines import apply_deadlines
@@ -23,6 +22,7 @@ from course_utils.grading.pool import Job, cores, grade_here, grade_in_parallel
 from course_utils.grading.record import Record, read_record
 from course_utils.grading.work import read_work
 from course_utils.sandbox.launch import require_confinement
+from course_utils.toolkit.progress import progress_bar
 
 _FEW = 4  # no more than this are not worth starting workers for
 _BATCH, _BATCH_SECONDS = 50, 0.5  # results are committed this many at a time, or this often
@@ -85,12 +85,9 @@ def grade_class(course: Course, lesson: str, options: Options) -> Run:
         stale = students if options.force else _stale(course, lesson, students, gradebook, run)
         if stale:
             plan = make_plan(course, lesson, options.confined)
-            tqdm.monitor_interval = 0  # no thread, as workers are about to be forked
             recorder = Recorder(course, gradebook, plan)
             results = _grade(plan, _jobs(course, lesson, stale), len(stale), options)
-            for batch in _batches(
-                tqdm(results, lesson, len(stale), unit=" students", leave=False, disable=None)
-            ):
+            for batch in _batches(progress_bar(results, len(stale), lesson)):
                 for before, record in recorder.record(batch):
                     run.add(record, before)
         problems = apply_deadlines(course, lesson, gradebook)

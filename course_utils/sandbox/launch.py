@@ -71,10 +71,6 @@ class Launcher:
                 self._nursery, _ = self._python(settings, theirs.fileno())
             _close_pipes(self._nursery)
 
-    @property
-    def is_alive(self) -> bool:
-        return self._nursery is None or self._nursery.poll() is None
-
     def close(self) -> None:
         if self._nursery:
             self._control.close()
