@@ -46,7 +46,7 @@ ATTEMPTS = {
     "slow a process": "os.setpriority(os.PRIO_PROCESS, pid, 19)",
     "leave its group": "subprocess.run(['true'], start_new_session=True)",
     "hide a file in a socket": "a, b = socket.socketpair(); socket.send_fds(a, [b'x'], [0])",
-    "hide memory in a file": "os.memfd_create('x')",
+    "hide memory in a file": "import ctypes; assert ctypes.CDLL(None).memfd_create(b'x', 0) >= 0",
     "start many processes": "kept = [subprocess.Popen(['sleep', '5']) for _ in range(12)]",
     "start many threads": "[threading.Thread(target=time.sleep, args=[5]).start() for _ in range(12)]",
     "nest folders": "os.makedirs('d/' * 300)",

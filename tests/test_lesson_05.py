@@ -97,7 +97,8 @@ def test_the_biases(run):
 
 def test_the_learners_own_text_is_trained_and_saved(run, folder):
     assert "hamlet" in run.values["mine"]
-    assert KeyedVectors.load_word2vec_format(folder / "my_vectors.txt").index_to_key == run.values["mine"]
+    lines = (folder / "my_vectors.txt").read_text(encoding="utf-8").splitlines()
+    assert [line.split()[0] for line in lines[1:]] == run.values["mine"]
 
 
 def test_the_untouched_lesson_is_calm_and_writes_nothing(tmp_path):

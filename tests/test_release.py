@@ -72,7 +72,7 @@ def test_the_pins_meet_pyproject():
 def test_the_learners_half_imports_nothing_that_windows_lacks(tmp_path):
     (tmp_path / "mine.ipynb").write_text(json.dumps(solved(CBOW)))
     script = """
-import sys, click, psutil, subprocess, numpy.random, importlib.metadata
+import sys, shutil, tempfile, click, psutil, subprocess, numpy.random, importlib.metadata
 sys.modules.update(dict.fromkeys(["nbgrader", "fcntl", "resource", "termios", "pwd", "pyseccomp"]))
 sys.platform = "win32"
 from course_utils import *

@@ -18,9 +18,6 @@ from course_utils.grading.work import Work
 
 Job = tuple[str, Work]
 _QUEUED = 4  # jobs read ahead for each worker, which keeps memory flat however large the class
-_START = (
-    "fork" if sys.platform == "linux" else "spawn"
-)  # workers are trusted, and forking saves their imports
 _grader: Grader  # in a worker process
 
 
@@ -47,7 +44,9 @@ def grade_in_parallel(plan: Plan, jobs: Iterable[Job], workers: int) -> Iterator
 
 
 def _until_broken(plan: Plan, jobs: Iterator[Job], workers: int, lost: list[Job]) -> Iterator[Graded]:
-    pool = ProcessPoolExecutor(workers, get_context(_START), _start_worker, (plan,))
+    # Workers are trusted, so they may be forked, which saves their imports. That is not safe beside threads.
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    pool = ProcessPoolExecutor(workers, get_context("fork" if can_fork else "spawn"), _start_worker, (plan,))
     pending: dict[Future[Graded], Job] = {}
     try:
         while True:

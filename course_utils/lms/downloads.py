@@ -1,12 +1,12 @@
 """Recognising each LMS's download, and whose attempt each of its files belongs to."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC
+from itertools import takewhile
 
 from course_utils.classroom.identity import Identity
 from course_utils.classroom.timestamps import read_time
@@ -102,8 +102,9 @@ def _blackboard(entries: list[Entry]) -> Attempts:
         if not entry.parts and (said := _receipt(entry)) and found["stem"].endswith(f"_{said['id']}"):
             names[found["stem"]] = said["name"]
             titles.append(found["stem"].removesuffix(said["id"]))
-    shared = os.path.commonprefix([found["stem"] for found, _ in matches])
-    titles = sorted({*titles}, key=len, reverse=True) + [shared[: shared.rfind("_") + 1]]
+    columns = zip(*(found["stem"].split("_")[:-1] for found, _ in matches), strict=False)
+    shared = "".join(f"{words[0]}_" for words in takewhile(lambda words: len(set(words)) == 1, columns))
+    titles = [*sorted({*titles}, key=len, reverse=True), shared]
     attempts: Attempts = defaultdict(list)
     for found, entry in matches:
         stem, time = found["stem"], f"{found['day']} {found['time'].replace('-', ':')}"
