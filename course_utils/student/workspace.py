@@ -63,6 +63,8 @@ def open_lab(folder: Path, in_browser: bool, port: int | None) -> None:
     os.chdir(folder)
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
     options = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{START}", "--allow-root"]
+    # Otherwise JupyterLab goes online for news, updates and a list of extensions.
     options += ["--LabApp.news_url=None", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    options += ["--LabApp.extension_manager=readonly"]
     options += ["--no-browser"] * (not in_browser) + [f"--port={port}"] * (port is not None)
     LabApp.launch_instance(options)

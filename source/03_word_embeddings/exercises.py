@@ -477,8 +477,8 @@ def _(rng: np.random.Generator) -> Iterator[Case]:
 GATED = "(W2.T @ delta2) * (h > 0)"
 back_prop.mistake(
     "relu-applied-to-gradient",
-    "This is what ReLU applied to the gradient gives. In the backward pass, ReLU lets a gradient of either "
-    "sign through wherever its unit was active. Which units were active?",
+    "You have cut off the negative gradients, as if they were going forwards through the ReLU. The gate in "
+    "equation (8) does not look at the gradient's sign. What does it look at?",
     (GATED, "np.maximum(0, W2.T @ delta2)"),
 )
 back_prop.mistake("relu-applied-to-gradient", None, (GATED, "np.maximum(0, W2.T @ delta2) * (h > 0)"))
