@@ -182,6 +182,13 @@ FULL_MARKS = {
         "@shift.register\ndef _(z: np.ndarray):\n    return z - z.max(0)",
         softmax=SHIFTED,
     ),
+    "helper-by-magics": edited(
+        lambda cells, at: [
+            cells.insert(0, code(text)) for text in ("%run mine.py", f"%%writefile mine.py\n{SHIFT}")
+        ],
+        softmax=SHIFTED,
+    ),
+    "displays": softmax_after("display(z)"),
     "warns": softmax_after("import sys, warnings", "warnings.warn('x')", "print('x', file=sys.stderr)"),
     "prints-200-mb": softmax_after("for _ in range(20): print('x' * 10**6)"),
     "scratch-loops": with_cell("while True: pass"),

@@ -21,7 +21,7 @@ from course_utils.grading.plan import Answers, Plan, Template, engine_digest, ma
 from course_utils.grading.work import digest_of
 from course_utils.notebook.cells import UnreadableNotebook, cells_of, read_cells
 from course_utils.notebook.statements import split_statements
-from course_utils.sandbox.launch import Setup
+from course_utils.sandbox.launch import WARM_SHELL, Setup
 from course_utils.sandbox.limits import Limits, read_limits
 
 # Slow to import, and safe to fork after.
@@ -79,7 +79,7 @@ def make_plan(course: Course, lesson: str, confined: bool = True) -> Plan:
         raise CourseError(f"A lesson is one notebook, but source/{lesson} holds {len(templates)}.")
     exchange = course.config.Exchange.get("root")
     private = (str(course.root), *([str(course.root / exchange)] if exchange else []))
-    imports = warm_imports(answers.public) if answers else _heavy_imports(templates)
+    imports = warm_imports(answers.public) if answers else (WARM_SHELL, *_heavy_imports(templates))
     setup = Setup(limits_of(course), confined, imports, private)
     return Plan(
         lesson, templates, answers, setup, files, _editable(course, lesson), _others(course, lesson), digest

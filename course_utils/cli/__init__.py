@@ -1,5 +1,7 @@
 """The `course` command. Each command imports what it needs when it runs, which keeps `--help` instant."""
 
+import atexit
+import gc
 import sys
 
 import click
@@ -39,6 +41,9 @@ def main() -> None:
     # jsonschema, which nbgrader imports, spends 0.8 s building this optional parser for a format that
     # notebooks do not use. It goes without when the import fails.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    # Collecting garbage while nbgrader loads, and again at exit, finds none and takes 0.25 s.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(course.main(prog_name="course", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -9,6 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from itertools import chain, islice
 from multiprocessing import get_context, parent_process
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -46,7 +47,11 @@ def grade_in_parallel(plan: Plan, jobs: Iterable[Job], workers: int) -> Iterator
 def _until_broken(plan: Plan, jobs: Iterator[Job], workers: int, lost: list[Job]) -> Iterator[Graded]:
     # Workers are trusted, so they may be forked, which saves their imports. That is not safe beside threads.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
-    pool = ProcessPoolExecutor(workers, get_context("fork" if can_fork else "spawn"), _start_worker, (plan,))
+    context: Any = get_context("fork" if can_fork else "spawn")
+    free_cores: Any = context.SimpleQueue() if sys.platform == "linux" and workers == cores() else None
+    for core in os.sched_getaffinity(0) if free_cores else ():
+        free_cores.put(core)
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (plan, free_cores))
     pending: dict[Future[Graded], Job] = {}
     try:
         while True:
@@ -67,8 +72,10 @@ def _until_broken(plan: Plan, jobs: Iterator[Job], workers: int, lost: list[Job]
         pool.shutdown(wait=not pending, cancel_futures=True)
 
 
-def _start_worker(plan: Plan) -> None:
+def _start_worker(plan: Plan, free_cores: Any) -> None:
     global _grader
+    if free_cores:  # a worker and its sandbox take turns, and do so faster on one core
+        os.sched_setaffinity(0, {free_cores.get()})
     _grader = Grader(plan)
     threadpool_limits(1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)

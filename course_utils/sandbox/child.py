@@ -15,19 +15,17 @@ from types import CodeType
 from typing import Any, NoReturn
 
 import numpy as np
-from IPython.display import display
 from tqdm import tqdm
 
 from course_utils.judge.invoke import Plain, describe_error, invoke, variables_read
 from course_utils.judge.wire import decode, encode, overwrite
 from course_utils.sandbox.channel import OUT_OF_MEMORY, Channel
-from course_utils.sandbox.shell import Shell
 from course_utils.toolkit.progress import progress_bar
 
 
 class Child:
-    def __init__(self, channel: Channel, shell: Shell):
-        self.channel, self.shell = channel, shell
+    def __init__(self, channel: Channel):
+        self.channel = channel
         self.loaded: dict[str, tuple[Any, dict[str, Any]]] = {}  # by key: a function and its namespace
         self.lent: list[Callable[..., Any]] = []
         self.pid = os.getpid()
@@ -45,7 +43,7 @@ class Child:
         self.channel.send(message)
 
     def on_cell(self, source: str, budget: int, is_given: bool = False) -> Plain:
-        return {"outputs": self.shell.execute(source, budget, is_given)}
+        return {"outputs": _shell().execute(source, budget, is_given)}
 
     def on_load(
         self, key: str, name: str, statements: list[Any], uses: dict[str, str | None], narrate: bool
@@ -63,6 +61,8 @@ class Child:
                     self._send({"at": index})
                 try:
                     exec(_compiled(text, line, lazy), namespace)
+                    if text.startswith("get_ipython().run_line_magic('run'"):
+                        namespace.update(_shell().variables())
                 except MemoryError:
                     raise
                 except BaseException as error:
@@ -122,7 +122,14 @@ def _no_input(_prompt: object = "") -> NoReturn:
     raise EOFError("input() has nobody to ask while grading")
 
 
-def prepare(shell: Shell, imports: list[str]) -> None:
+def _shell() -> Any:
+    """IPython, which a lesson's answers rarely need, and which makes every fork slower."""
+    from course_utils.sandbox.shell import warm_shell
+
+    return warm_shell()
+
+
+def prepare(imports: list[str]) -> None:
     """All that can be done before a submission is known."""
     for statement in imports:
         try:
@@ -131,18 +138,18 @@ def prepare(shell: Shell, imports: list[str]) -> None:
             continue
     tqdm.set_lock(threading.RLock())  # its own lock would be one that all submissions share
     progress_bar([]).close()
-    vars(builtins).update(input=_no_input, get_ipython=shell.get_ipython, display=display)
+    vars(builtins).update(input=_no_input, get_ipython=_shell, display=getattr(builtins, "display", print))
     np.random.seed(0)  # the same work always gets the same grade
 
 
-def run(channel: Channel, shell: Shell, scratch: str) -> NoReturn:
+def run(channel: Channel, scratch: str) -> NoReturn:
     try:
         os.chdir(scratch)
         os.environ.update(HOME=scratch, TMPDIR=scratch)
         tempfile.tempdir = scratch
         sys.path.insert(0, scratch)
         random.seed(0)
-        Child(channel, shell).serve()
+        Child(channel).serve()
     except MemoryError:
         os._exit(OUT_OF_MEMORY)  # what it took may still be held, so the process is of no further use
     finally:

@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from course_utils.sandbox import child
 from course_utils.sandbox.channel import READY, Channel
 from course_utils.sandbox.limits import Limits
-from course_utils.sandbox.shell import Shell, warm_shell
 
 if TYPE_CHECKING:
     from course_utils.sandbox.confine import Confinement
@@ -29,13 +28,12 @@ def main() -> None:
         os.dup2(nothing, standard)
     channel = Channel(reader, writer)
     settings = channel.receive()
-    shell = warm_shell()
-    child.prepare(shell, settings["imports"])
+    child.prepare(settings["imports"])
     if "scratch" in settings:
         os.dup2(nothing, 2)
         channel.send({"ready": True})
         channel.send({"pid": os.getpid()})  # on Windows, what was started is only a launcher
-        child.run(channel, shell, settings["scratch"])
+        child.run(channel, settings["scratch"])
     confinement = _confinement(settings)
     os.dup2(nothing, 2)
     channel.send({"ready": True})
@@ -43,7 +41,7 @@ def main() -> None:
     writer.close()
     gc.freeze()  # or each child's collector would touch, and so copy, every page
     try:
-        _breed(socket.socket(fileno=settings["control"]), shell, confinement)
+        _breed(socket.socket(fileno=settings["control"]), confinement)
     finally:
         shutil.rmtree(os.getcwd(), ignore_errors=True)
         os._exit(0)
@@ -57,7 +55,7 @@ def _confinement(settings: dict[str, Any]) -> "Confinement | None":
     return Confinement(settings["readable"], Limits(**settings["limits"]))
 
 
-def _breed(control: socket.socket, shell: Shell, confinement: "Confinement | None") -> None:
+def _breed(control: socket.socket, confinement: "Confinement | None") -> None:
     """Fork and reap on request. However the grader ends, no child outlives it."""
     children = set()
     try:
@@ -69,7 +67,7 @@ def _breed(control: socket.socket, shell: Shell, confinement: "Confinement | Non
             if descriptors:
                 if (answer := os.fork()) == 0:
                     control.close()
-                    _become_child(socket.socket(fileno=descriptors[0]), shell, confinement, request)
+                    _become_child(socket.socket(fileno=descriptors[0]), confinement, request)
                 os.close(descriptors[0])
                 children.add(answer)
             else:
@@ -82,16 +80,14 @@ def _breed(control: socket.socket, shell: Shell, confinement: "Confinement | Non
                 os.killpg(pid, signal.SIGKILL)
 
 
-def _become_child(
-    link: socket.socket, shell: Shell, confinement: "Confinement | None", scratch: str
-) -> NoReturn:
+def _become_child(link: socket.socket, confinement: "Confinement | None", scratch: str) -> NoReturn:
     try:
         os.setsid()
         if confinement:
             confinement.enter(scratch, link)
         else:
             link.send(READY)
-        child.run(Channel(open(link.fileno(), "rb"), open(link.fileno(), "wb")), shell, scratch)  # noqa: SIM115
+        child.run(Channel(open(link.fileno(), "rb"), open(link.fileno(), "wb")), scratch)  # noqa: SIM115
     except BaseException as error:
         link.send(f"{type(error).__name__}: {error}".encode())
     finally:

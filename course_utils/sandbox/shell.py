@@ -8,6 +8,7 @@ import sys
 import traceback
 import warnings
 from contextlib import nullcontext
+from functools import cache
 from typing import Any
 
 from IPython.core.compilerop import CachingCompiler
@@ -92,6 +93,9 @@ class Shell(InteractiveShell):
     def _tee(self, channel: str) -> Any:
         return nullcontext()  # IPython would keep its own copy of all that is printed
 
+    def variables(self) -> dict[str, Any]:
+        return {name: value for name, value in self.user_ns.items() if name not in self.user_ns_hidden}
+
     def execute(self, source: str, budget: int, is_given: bool = False) -> list[dict[str, Any]]:
         """Run a cell. `is_given` says that the instructor wrote it."""
         self.compile.prefix = _GIVEN if is_given else _STUDENTS
@@ -109,6 +113,7 @@ class Shell(InteractiveShell):
         return self.outputs.items
 
 
+@cache
 def warm_shell() -> Shell:
     config = Config()
     config.HistoryManager.enabled = False  # it would start a thread
