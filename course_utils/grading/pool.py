@@ -1,14 +1,19 @@
-"""Grading many submissions on this machine's cores."""
+"""Grading many submissions on this machine's cores.
+
+Each worker has a pipe of its own. The standard pools share one, and hang for good if a worker is killed
+while it is writing.
+"""
 
 import os
 import signal
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
-from itertools import chain, islice
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from itertools import islice
 from multiprocessing import get_context, parent_process
+from queue import SimpleQueue
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -19,7 +24,6 @@ from course_utils.grading.work import Work
 
 Job = tuple[str, Work]
 _QUEUED = 4  # jobs read ahead for each worker, which keeps memory flat however large the class
-_grader: Grader  # in a worker process
 
 
 def cores() -> int:
@@ -31,55 +35,80 @@ def grade_here(plan: Plan, jobs: Iterable[Job]) -> Iterator[Graded]:
         yield from (grader.grade(*job) for job in jobs)
 
 
-def grade_in_parallel(plan: Plan, jobs: Iterable[Job], workers: int) -> Iterator[Graded]:
-    """If a worker dies, what was under way is tried again, one at a time, so that only the cause can fail."""
-    remaining = iter(jobs)
-    while first := next(remaining, None):
-        lost: list[Job] = []
-        yield from _until_broken(plan, chain([first], remaining), workers, lost)
-        for job in lost:
-            again: list[Job] = []
-            yield from _until_broken(plan, iter([job]), 1, again)
-            if again:
-                yield failure(plan, *job, BrokenProcessPool("its worker died twice"))
+def grade_in_parallel(plan: Plan, jobs: Iterable[Job], count: int) -> Iterator[Graded]:
+    # A worker and its sandbox take turns, and do so faster on one core.
+    pins: Iterable[int | None] = (
+        [*os.sched_getaffinity(0)] if sys.platform == "linux" and count == cores() else [None] * count
+    )
+    workers = [_Worker(plan, core) for core in pins]
+    idle: SimpleQueue[_Worker] = SimpleQueue()
+    for worker in workers:
+        idle.put(worker)
 
+    def grade(job: Job) -> Graded:
+        worker = idle.get()
+        try:
+            return worker.grade(job)
+        finally:
+            idle.put(worker)
 
-def _until_broken(plan: Plan, jobs: Iterator[Job], workers: int, lost: list[Job]) -> Iterator[Graded]:
-    # Workers are trusted, so they may be forked, which saves their imports. That is not safe beside threads.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    context: Any = get_context("fork" if can_fork else "spawn")
-    free_cores: Any = context.SimpleQueue() if sys.platform == "linux" and workers == cores() else None
-    for core in os.sched_getaffinity(0) if free_cores else ():
-        free_cores.put(core)
-    pool = ProcessPoolExecutor(workers, context, _start_worker, (plan, free_cores))
-    pending: dict[Future[Graded], Job] = {}
+    threads, remaining = ThreadPoolExecutor(count), iter(jobs)
+    pending: set[Future[Graded]] = set()
     try:
-        while True:
-            for job in islice(jobs, 0 if lost else _QUEUED * workers - len(pending)):
-                try:
-                    pending[pool.submit(_grade, *job)] = job
-                except BrokenProcessPool:
-                    lost.append(job)
-            if not pending:
-                return
-            for future in wait(pending, return_when=FIRST_COMPLETED).done:
-                job = pending.pop(future)
-                if future.exception():
-                    lost.append(job)
-                else:
-                    yield future.result()
+        while pending := pending | {
+            threads.submit(grade, job) for job in islice(remaining, _QUEUED * count - len(pending))
+        }:
+            done, pending = wait(pending, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in done)
     finally:
-        pool.shutdown(wait=not pending, cancel_futures=True)
+        threads.shutdown(wait=False, cancel_futures=True)
+        for worker in workers:
+            worker.close()
+        threads.shutdown()
 
 
-def _start_worker(plan: Plan, free_cores: Any) -> None:
-    global _grader
-    if free_cores:  # a worker and its sandbox take turns, and do so faster on one core
-        os.sched_setaffinity(0, {free_cores.get()})
-    _grader = Grader(plan)
+class _Worker:
+    def __init__(self, plan: Plan, core: int | None):
+        self.plan, self.core, self.is_closed = plan, core, False
+        self._start()
+
+    def _start(self) -> None:
+        # Workers are trusted, so they may be forked, which saves their imports; but not beside threads.
+        can_fork = sys.platform == "linux" and threading.active_count() == 1
+        context: Any = get_context("fork" if can_fork else "spawn")
+        self.pipe, theirs = context.Pipe()
+        self.process = context.Process(target=_serve, args=(self.plan, self.core, theirs), daemon=True)
+        self.process.start()
+        theirs.close()
+
+    def grade(self, job: Job) -> Graded:
+        """If the process dies, a new one tries once more."""
+        for _ in range(2):
+            try:
+                self.pipe.send(job)
+                return self.pipe.recv()
+            except (OSError, EOFError):
+                if self.is_closed:
+                    break
+                self._start()
+        return failure(self.plan, *job, ChildProcessError("its worker died twice"))
+
+    def close(self) -> None:
+        """Its nursery notices, and clears up."""
+        self.is_closed = True
+        self.process.kill()
+        self.process.join()
+
+
+def _serve(plan: Plan, core: int | None, pipe: Any) -> None:
+    if core is not None:
+        os.sched_setaffinity(0, {core})
     threadpool_limits(1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    with Grader(plan) as grader, suppress(EOFError, OSError):
+        while True:
+            pipe.send(grader.grade(*pipe.recv()))
 
 
 def _end_with_parent() -> None:
@@ -87,7 +116,3 @@ def _end_with_parent() -> None:
     assert parent
     parent.join()
     os._exit(1)
-
-
-def _grade(student: str, work: Work) -> Graded:
-    return _grader.grade(student, work)
