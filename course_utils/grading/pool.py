@@ -23,7 +23,7 @@ from course_utils.grading.plan import Plan
 from course_utils.grading.work import Work
 
 Job = tuple[str, Work]
-_QUEUED = 4  # jobs read ahead for each worker, which keeps memory flat however large the class
+_CHUNK = 5  # jobs sent at a time. Few are read ahead, which keeps memory flat however large the class
 
 
 def cores() -> int:
@@ -45,21 +45,23 @@ def grade_in_parallel(plan: Plan, jobs: Iterable[Job], count: int) -> Iterator[G
     for worker in workers:
         idle.put(worker)
 
-    def grade(job: Job) -> Graded:
+    def grade(chunk: list[Job]) -> list[Graded]:
         worker = idle.get()
         try:
-            return worker.grade(job)
+            return worker.grade(chunk)
         finally:
             idle.put(worker)
 
     threads, remaining = ThreadPoolExecutor(count), iter(jobs)
-    pending: set[Future[Graded]] = set()
+    chunks = iter(lambda: list(islice(remaining, _CHUNK)), [])
+    pending: set[Future[list[Graded]]] = set()
     try:
-        while pending := pending | {
-            threads.submit(grade, job) for job in islice(remaining, _QUEUED * count - len(pending))
-        }:
+        while True:
+            pending |= {threads.submit(grade, chunk) for chunk in islice(chunks, 2 * count - len(pending))}
+            if not pending:
+                return
             done, pending = wait(pending, return_when=FIRST_COMPLETED)
-            yield from (future.result() for future in done)
+            yield from (graded for future in done for graded in future.result())
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         for worker in workers:
@@ -81,17 +83,18 @@ class _Worker:
         self.process.start()
         theirs.close()
 
-    def grade(self, job: Job) -> Graded:
-        """If the process dies, a new one tries once more."""
-        for _ in range(2):
-            try:
-                self.pipe.send(job)
-                return self.pipe.recv()
-            except (OSError, EOFError):
-                if self.is_closed:
-                    break
-                self._start()
-        return failure(self.plan, *job, ChildProcessError("its worker died twice"))
+    def grade(self, jobs: list[Job], is_retry: bool = False) -> list[Graded]:
+        """If the process dies, a new one tries each job alone, so that only the cause can fail."""
+        try:
+            self.pipe.send(jobs)
+            return self.pipe.recv()
+        except (OSError, EOFError):
+            if self.is_closed:
+                return []
+        self._start()
+        if is_retry:
+            return [failure(self.plan, *jobs[0], ChildProcessError("its worker died twice"))]
+        return [graded for job in jobs for graded in self.grade([job], is_retry=True)]
 
     def close(self) -> None:
         """Its nursery notices, and clears up."""
@@ -108,7 +111,7 @@ def _serve(plan: Plan, core: int | None, pipe: Any) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with Grader(plan) as grader, suppress(EOFError, OSError):
         while True:
-            pipe.send(grader.grade(*pipe.recv()))
+            pipe.send([grader.grade(*job) for job in pipe.recv()])
 
 
 def _end_with_parent() -> None:
