@@ -26,8 +26,11 @@ class Functions:
 
     def uses(self, name: str) -> list[str]:
         """The earlier exercises that `name` calls."""
-        read = {one for step in self.steps[name] for one in step.statement.reads}
+        read = self._reads(name)
         return [one for one in self.program.names[: self.program.names.index(name)] if one in read]
+
+    def _reads(self, name: str) -> set[str]:
+        return {one for step in self.steps[name] for one in step.statement.reads}
 
     def replace(self, name: str, steps: list[Step]) -> None:
         self.steps[name] = steps
@@ -54,8 +57,7 @@ class Functions:
 
     def variables(self, name: str) -> list[str]:
         """The notebook's variables that `name` reads."""
-        read = {one for step in self.steps[name] for one in step.statement.reads}
-        assigned = sorted(read.intersection(self.program.assigned))
+        assigned = sorted(self._reads(name).intersection(self.program.assigned))
         if not assigned or not self._loaded.get(key := self._load(name)):
             return []
         try:
