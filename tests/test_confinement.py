@@ -2,6 +2,7 @@
 work unconfined."""
 
 import os
+import pickle
 import select
 import shutil
 import socket
@@ -191,8 +192,24 @@ def test_where_it_cannot_confine_it_refuses(monkeypatch, target, value, cause):
         Launcher(Setup(LIMITS))
 
 
-def test_without_fork_time_limits_still_hold():
-    with closing(Launcher(Setup(LIMITS, confined=False, fork=False))) as launcher, Box(launcher, {}) as box:
+def test_a_setup_made_on_another_system_is_confined_here(tmp_path):
+    """As when a Mac sends its plan to a Dask worker on Linux."""
+    on_a_mac = (
+        "import pickle, sys, psutil, subprocess; sys.platform = 'darwin'\n"
+        "from course_utils.sandbox.launch import Limits, Setup\n"
+        "sys.stdout.buffer.write(pickle.dumps(Setup(Limits())))"
+    )
+    setup = pickle.loads(subprocess.check_output([sys.executable, "-c", on_a_mac]))
+    with closing(Launcher(setup)) as launcher, Box(launcher, {}) as box:
+        execute(box, f"open('{tmp_path}/escaped', 'w')")
+    assert not (tmp_path / "escaped").exists()
+
+
+def test_without_fork_time_limits_still_hold(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "darwin")
+        launcher = Launcher(Setup(LIMITS, confined=False))
+    with closing(launcher), Box(launcher, {}) as box:
         with pytest.raises(Stopped, match="time limit"), box.timed(0.3):
             box.ask(do="cell", source="while True: pass", budget=0)
         assert execute(box, "print(1 + 1)") == "2\n"

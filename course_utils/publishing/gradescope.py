@@ -60,11 +60,11 @@ def build_autograder(course: Course, lesson: str, target: Path, confined: bool =
 
 
 def _portable(plan: Plan) -> Plan:
-    """Without this machine's folders and system. A time limit that the instructor chose is kept."""
+    """Without this machine's folders. A time limit that the instructor chose is kept."""
     limits = replace(plan.setup.limits, readable=())
     if limits.submission_seconds == Limits().submission_seconds:
         limits = replace(limits, submission_seconds=_SECONDS)
-    return replace(plan, setup=replace(plan.setup, limits=limits, private=(), fork=True))
+    return replace(plan, setup=replace(plan.setup, limits=limits, private=()))
 
 
 def _requirements(source: Path) -> list[str]:

@@ -36,7 +36,6 @@ class Setup:
     confined: bool = True
     imports: tuple[str, ...] = ()  # statements to run once, ahead of every submission
     private: tuple[str, ...] = ()  # folders to keep out of reach, even inside one that is readable
-    fork: bool = sys.platform == "linux"
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,8 @@ class Launcher:
         self._folder = tempfile.TemporaryDirectory(prefix="course-", ignore_cleanup_errors=True)
         self.folder = self._folder.name
         self._nursery: subprocess.Popen[bytes] | None = None
-        if setup.fork:
+        # Decided here, since a `Setup` may come from another machine, and only a forked process is confined.
+        if sys.platform == "linux":
             self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
             private = [*setup.private, tempfile.gettempdir(), os.path.expanduser("~")]
             readable = readable_paths(private, setup.limits.readable) if setup.confined else None
@@ -80,7 +80,7 @@ class Launcher:
         self._folder.cleanup()
 
     def start(self, scratch: str) -> Process:
-        return self._fork(scratch) if self.setup.fork else self._spawn(scratch)
+        return self._fork(scratch) if self._nursery else self._spawn(scratch)
 
     def _python(self, settings: dict[str, Any], *keep: int) -> tuple[subprocess.Popen[bytes], Channel]:
         command = [sys.executable, "-s", "-P", "-c", "from course_utils.sandbox.nursery import main; main()"]
