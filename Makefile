@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: lab demo formgrader test lint verify requirements
+.PHONY: lab demo formgrader test test-slow lint verify requirements
 
 lab: $(VENV)/installed  ## open the course as a learner
 	$(BIN)/course lab
@@ -15,7 +15,10 @@ formgrader: $(VENV)/installed  ## mark written answers: the menu Nbgrader, then 
 	$(BIN)/jupyter lab
 
 test: $(VENV)/installed-test
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+
+test-slow: $(VENV)/installed-test
+	$(BIN)/pytest -n 2 --dist loadfile -m slow
 
 lint: $(VENV)/installed-test
 	$(BIN)/ruff check .
