@@ -11,7 +11,7 @@ from lessons import ROOT, lesson
 from course_utils.classroom.course import open_course
 from course_utils.classroom.run import Options, grade_class
 from course_utils.demo.students import copy_course, fill_in, model_answers
-from course_utils.grading.record import read_record
+from course_utils.grading.scorecard import read_record
 
 REGRESSION, CBOW = "01_gradient_descent", "03_word_embeddings"
 BIN = Path(sys.executable).parent

@@ -80,6 +80,6 @@ def test_damage_costs_nothing(tmp_path, name):
             damages = rng.choices(DAMAGE, k=rng.randint(1, 25))
             for damage in damages:
                 damage(rng, notebook["cells"])
-            record = grader.grade("s001", Work(as_files(name, notebook))).record
+            record = grader.grade("s001", Work(as_files(name, notebook)))
             wrong = [result.message for result in record.exercises.values() if result.state != "passed"]
             assert (record.status, wrong) == ("graded", []), (seed, record.notes)

@@ -11,7 +11,7 @@ from course_utils.classroom.gradebook import open_gradebook
 from course_utils.classroom.grades import Cell, Grade, load_grades
 from course_utils.classroom.identity import Identity
 from course_utils.errors import CourseError
-from course_utils.grading.record import Record
+from course_utils.grading.scorecard import Scorecard
 from course_utils.lms.canvas import fill_canvas
 from course_utils.lms.moodle import feedback_folder, fill_moodle
 from course_utils.lms.table import grade_table
@@ -39,7 +39,7 @@ def class_of(lms):
         3: Cell(22, 20, None),
         9: Cell(1, 20, None),
     }
-    record = Record("", REGRESSION, "graded", 0)
+    record = Scorecard("", REGRESSION, "graded", 0)
     return [
         Grade(f"s{n}", "", Identity(lms, str(n), f"Student {n}"), record, 20, Lateness(), {"essay": cell})
         for n, cell in cells.items()

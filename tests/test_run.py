@@ -246,7 +246,7 @@ def test_without_confinement_it_grades_only_when_told_to(course, monkeypatch):
 def test_each_course_has_hidden_cases_of_its_own(tmp_path):
     def hidden(folder):
         plan = make_plan(make_course(tmp_path / folder, REGRESSION), REGRESSION)
-        return plan.answers.hidden.exercises["loss_function"].cases[-1].request
+        return plan.suites.hidden.exercises["loss_function"].cases[-1].request
 
     assert hidden("a") == hidden("a") != hidden("b")
 
@@ -301,7 +301,7 @@ def test_every_declared_answer_gets_the_same_verdict_in_the_sandbox(tmp_path, na
 
         def verdicts(chosen):
             code = {key: answer.code(lesson(name).solution(key)) for key, answer in chosen.items()}
-            record = grader.grade("s001", Work(as_files(name, solved(name, **code)))).record
+            record = grader.grade("s001", Work(as_files(name, solved(name, **code))))
             return {key: (result.state, result.mistake) for key, result in record.exercises.items()}
 
         for turn in range(max(map(len, answers.values()))):

@@ -10,7 +10,7 @@ from lessons import ROOT
 
 from course_utils.classroom.grades import load_grades
 from course_utils.errors import CourseError
-from course_utils.grading.record import read_record
+from course_utils.grading.scorecard import read_record
 from course_utils.judge.suite import load_suite
 
 

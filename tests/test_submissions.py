@@ -364,7 +364,7 @@ def failures(record):
 def test_right_answers_earn_everything(graded, student):
     record = graded[1][student]
     assert failures(record) == {}
-    assert (record.score, record.flags) == (record.max_score, ())
+    assert (record.score, record.flags) == (record.max_score, [])
     assert record.answers[WRITTEN] == MODEL[WRITTEN]
 
 
@@ -404,7 +404,7 @@ def test_each_repair_is_noted(graded, student, note):
 
 
 def test_a_clean_notebook_has_no_notes(graded):
-    assert graded[1]["untouched-right"].notes == ()
+    assert graded[1]["untouched-right"].notes == []
 
 
 @pytest.mark.parametrize("student", ["blank", "blank-skipped"])
@@ -429,7 +429,7 @@ def test_two_worked_notebooks_are_flagged(graded):
 
 def test_an_older_releases_blank_does_not_beat_the_worked_notebook(graded):
     record = graded[1]["beside-an-older-blank"]
-    assert (record.score, record.flags) == (4, ())
+    assert (record.score, record.flags) == (4, [])
 
 
 def test_a_link_is_not_followed(graded):

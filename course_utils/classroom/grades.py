@@ -11,7 +11,7 @@ from course_utils.classroom.course import Course
 from course_utils.classroom.deadlines import Lateness, penalty, read_deadline
 from course_utils.classroom.gradebook import open_gradebook
 from course_utils.classroom.identity import Identity, read_identities
-from course_utils.grading.record import CHANGED, Record, Status, read_record
+from course_utils.grading.scorecard import CHANGED, Scorecard, Status, read_record
 from course_utils.grading.work import read_work
 
 
@@ -33,7 +33,7 @@ class Grade:
     student: str
     name: str  # to show: the gradebook's, or else the LMS's, or else the id
     identity: Identity  # `identity.lms` is "" if no LMS is known
-    record: Record  # an empty one with the status `not_graded` if the stored one is missing or stale
+    record: Scorecard  # an empty one with the status `not_graded` if the stored one is missing or stale
     max_score: float  # of automatic and manual cells together
     lateness: Lateness
     cells: dict[str, Cell] = field(default_factory=dict)  # by cell id; none unless the status is `graded`
@@ -137,14 +137,14 @@ def load_grades(course: Course, lesson: str) -> list[Grade]:
             sum(marks.maxima.values()) or record.max_score,
             lateness,
             comments=marks.comments.get(student, {}),
-            notes=identity.notes + record.notes,
-            flags=record.flags + (lateness.problem,) * bool(lateness.problem),
+            notes=(*identity.notes, *record.notes),
+            flags=tuple(record.flags) + (lateness.problem,) * bool(lateness.problem),
         )
         grades.append(_scored(grade, marks) if record.status == "graded" else grade)
     return grades
 
 
-def _current_record(course: Course, student: str, lesson: str, in_gradebook: bool) -> Record:
+def _current_record(course: Course, student: str, lesson: str, in_gradebook: bool) -> Scorecard:
     record = read_record(course.autograded(student, lesson))
     if record is None:
         why = "it has not been graded yet"
@@ -154,12 +154,12 @@ def _current_record(course: Course, student: str, lesson: str, in_gradebook: boo
         why = "it is missing from the gradebook, and must be graded again"
     else:
         return record
-    return Record(student, lesson, "not_graded", record.max_score if record else 0, notes=(why,))
+    return Scorecard(student, lesson, "not_graded", record.max_score if record else 0, notes=[why])
 
 
 def _scored(grade: Grade, marks: _Marks) -> Grade:
     record, scores = grade.record, marks.scores.get(grade.student, {})
-    exercises = {record.tests.get(name, name): name for name in record.exercises}
+    exercises = {name if name in marks.maxima else f"check_{name}": name for name in record.exercises}
     cells, unresolved = {}, set()
     for name in exercises | marks.maxima:
         auto, manual, extra, needs_mark = scores.get(name, (None, None, None, True))

@@ -17,7 +17,7 @@ from course_utils.classroom.release import public_checks
 from course_utils.classroom.run import Options, grade_class
 from course_utils.classroom.schema import sync_assignment
 from course_utils.errors import CourseError
-from course_utils.grading.ordinary import HIDDEN_OUTPUT
+from course_utils.grading.by_assert import HIDDEN_OUTPUT
 from course_utils.judge.suite import CHECKS
 
 Resources = dict[str, Any]

@@ -16,10 +16,11 @@ from course_utils.authoring.lesson import DECLARATIONS, is_lesson, load_lesson
 from course_utils.classroom.course import Course
 from course_utils.classroom.release import generate
 from course_utils.errors import CourseError
-from course_utils.grading.lessons import warm_imports
-from course_utils.grading.plan import Answers, Plan, Template, engine_digest, marks_of
+from course_utils.grading.by_check import warm_imports
+from course_utils.grading.plan import Plan, Suites, Template, engine_digest, marks_of
 from course_utils.grading.work import digest_of
 from course_utils.notebook.cells import UnreadableNotebook, cells_of, read_cells
+from course_utils.notebook.questions import questions_in
 from course_utils.notebook.statements import split_statements
 from course_utils.sandbox.launch import WARM_SHELL, Setup
 from course_utils.sandbox.limits import Limits, read_limits
@@ -73,27 +74,25 @@ def templates_and_files(course: Course, lesson: str) -> tuple[list[Template], di
 
 
 def make_plan(course: Course, lesson: str, confined: bool = True) -> Plan:
-    digest, answers = checks_digest(course, lesson), _answers(course, lesson)
+    digest, suites = checks_digest(course, lesson), _suites(course, lesson)
     templates, files = templates_and_files(course, lesson)
-    if answers and templates[1:]:
+    if suites and templates[1:]:
         raise CourseError(f"A lesson is one notebook, but source/{lesson} holds {len(templates)}.")
+    questions = questions_in({template.name: template.cells for template in templates}, bool(suites))
     exchange = course.config.Exchange.get("root")
     private = (str(course.root), *([str(course.root / exchange)] if exchange else []))
-    imports = warm_imports(answers.public) if answers else (WARM_SHELL, *_heavy_imports(templates))
+    imports = warm_imports(suites.public) if suites else (WARM_SHELL, *_heavy_imports(templates))
     setup = Setup(limits_of(course), confined, imports, private)
-    return Plan(
-        lesson, templates, answers, setup, files, _editable(course, lesson), _others(course, lesson), digest
-    )
+    editable, others = _editable(course, lesson), _others(course, lesson)
+    return Plan(lesson, templates, questions, suites, setup, files, editable, others, digest)
 
 
-def _answers(course: Course, name: str) -> Answers | None:
+def _suites(course: Course, name: str) -> Suites | None:
     if not is_lesson(course.source(name)):
         return None
     lesson = load_lesson(course.source(name))
     public, hidden = build_suites(lesson, PUBLIC, course.secret())
-    return Answers(
-        public, hidden, lesson.program, {name: cell.grade_id for name, cell in lesson.tests.items()}
-    )
+    return Suites(public, hidden, lesson.program)
 
 
 def _heavy_imports(templates: list[Template]) -> tuple[str, ...]:

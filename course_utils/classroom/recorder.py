@@ -16,9 +16,8 @@ from sqlalchemy import bindparam, select
 from course_utils.classroom.course import Course
 from course_utils.classroom.schema import sync_assignment
 from course_utils.files import write_atomically
-from course_utils.grading.grader import Graded
 from course_utils.grading.plan import Plan
-from course_utils.grading.record import CHANGED, RECORD, Record, read_record
+from course_utils.grading.scorecard import CHANGED, RECORD, Scorecard, read_record
 
 Rows = dict[Any, list[dict[str, Any]]]  # by nbgrader's class
 _ORDER = (api.Student, api.SubmittedAssignment, api.SubmittedNotebook, api.Grade, api.Comment)
@@ -37,15 +36,15 @@ class Recorder:
             for cell in (*cells, *notebook.task_cells)
         ]
 
-    def record(self, batch: list[Graded]) -> list[tuple[Record | None, Record]]:
+    def record(self, batch: list[Scorecard]) -> list[tuple[Scorecard | None, Scorecard]]:
         """Store these results in one transaction. Returns each student's record, before and after."""
         before = [read_record(self._folder(graded)) for graded in batch]
         for graded, old in zip(batch, before, strict=True):
-            if old and (old.work, old.checks) == (graded.record.work, graded.record.checks):
+            if old and (old.work, old.checks) == (graded.work, graded.checks):
                 write_atomically(self._folder(graded) / RECORD, replace(old, checks="").to_json())
         new: Rows = defaultdict(list)
         changes: Rows = defaultdict(list)
-        known = _Known(self, [graded.record.student for graded in batch])
+        known = _Known(self, [graded.student for graded in batch])
         records = [self._rows(*pair, known, new, changes) for pair in zip(batch, before, strict=True)]
         for table in _ORDER:
             if new[table]:
@@ -57,15 +56,17 @@ class Recorder:
             self._write(graded, record)
         return list(zip(before, records, strict=True))
 
-    def _folder(self, graded: Graded) -> Path:
-        return self.course.autograded(graded.record.student, self.plan.lesson)
+    def _folder(self, graded: Scorecard) -> Path:
+        return self.course.autograded(graded.student, self.plan.lesson)
 
-    def _rows(self, graded: Graded, old: Record | None, known: "_Known", new: Rows, changes: Rows) -> Record:
-        record, student = graded.record, graded.record.student
+    def _rows(
+        self, graded: Scorecard, old: Scorecard | None, known: "_Known", new: Rows, changes: Rows
+    ) -> Scorecard:
+        record, student = graded, graded.student
         if record.status != "graded":
             if old:  # so that a later, readable version can be compared with what was marked
                 record = replace(
-                    record, answers=old.answers, flags=tuple(f for f in old.flags if f.startswith(CHANGED))
+                    record, answers=old.answers, flags=[f for f in old.flags if f.startswith(CHANGED)]
                 )
             if student not in known.submissions:
                 return record
@@ -92,7 +93,7 @@ class Recorder:
                     "auto_comment": "No response." if record.answers.get(key) == "" else None
                 }
             else:
-                score, is_marked = graded.scores.get(key), row is not None and row.manual_score is not None
+                score, is_marked = self._score(record, key), row is not None and row.manual_score is not None
                 flag = f"{CHANGED}: {key}"
                 is_stale = bool(
                     is_marked
@@ -108,9 +109,15 @@ class Recorder:
                 add(table, cell_id=cell, notebook_id=notebooks[notebook], **values)
             else:
                 changes[table].append({"row": row.id, **values})
-        return replace(record, flags=tuple(flags))
+        return replace(record, flags=flags)
 
-    def _write(self, graded: Graded, record: Record) -> None:
+    def _score(self, card: Scorecard, key: str) -> float | None:
+        question = next(one for one in self.plan.questions if one.id == key)
+        if card.status != "graded" or key in card.unmarked:
+            return None
+        return card.exercises[question.name].score if question.is_automatic else 0.0
+
+    def _write(self, graded: Scorecard, record: Scorecard) -> None:
         folder = self._folder(graded)
         files = (self.plan.files if graded.files else {}) | graded.files
         folder.mkdir(parents=True, exist_ok=True)
@@ -126,9 +133,9 @@ class Recorder:
         write_atomically(folder / RECORD, record.to_json())
 
 
-def _differs(key: str, old: Record, new: Record) -> bool:
+def _differs(key: str, old: Scorecard, new: Scorecard) -> bool:
     """Whether the work that the cell `key` marks has changed. An ordinary test could rest on any answer."""
-    answer = key if key in new.answers else {test: name for name, test in new.tests.items()}.get(key, "")
+    answer = key if key in new.answers else key.removeprefix("check_")
     if answer in new.answers:
         return old.answers.get(answer) != new.answers[answer]
     return old.answers != new.answers

@@ -16,10 +16,9 @@ from course_utils.classroom.planning import checks_digest, make_plan
 from course_utils.classroom.recorder import Recorder
 from course_utils.errors import CourseError, did_you_mean
 from course_utils.grading.cluster import grade_on_cluster
-from course_utils.grading.grader import Graded
 from course_utils.grading.plan import Plan
 from course_utils.grading.pool import Job, cores, grade_here, grade_in_parallel
-from course_utils.grading.record import Record, read_record
+from course_utils.grading.scorecard import Scorecard, read_record
 from course_utils.grading.work import read_work
 from course_utils.sandbox.launch import require_confinement
 from course_utils.toolkit.progress import progress_bar
@@ -50,7 +49,7 @@ class Run:
     def grader_failed(self) -> bool:
         return self.statuses["grader_error"] > 0
 
-    def add(self, record: Record, before: Record | None = None) -> None:
+    def add(self, record: Scorecard, before: Scorecard | None = None) -> None:
         self.statuses[record.status] += 1
         if record.status != "graded":
             self.attention.append((record.student, f"no score ({record.status}): {'; '.join(record.notes)}"))
@@ -137,14 +136,14 @@ def _jobs(course: Course, lesson: str, students: list[str]) -> Iterator[Job]:
         yield student, work
 
 
-def _grade(plan: Plan, jobs: Iterator[Job], count: int, options: Options) -> Iterator[Graded]:
+def _grade(plan: Plan, jobs: Iterator[Job], count: int, options: Options) -> Iterator[Scorecard]:
     if options.scheduler:
         return grade_on_cluster(plan, jobs, options.scheduler)
     workers = min(options.workers or cores(), count)
     return grade_here(plan, jobs) if count <= _FEW else grade_in_parallel(plan, jobs, workers)
 
 
-def _batches(results: Iterator[Graded]) -> Iterator[list[Graded]]:
+def _batches(results: Iterator[Scorecard]) -> Iterator[list[Scorecard]]:
     batch, since = [], time.monotonic()
     for graded in results:
         batch.append(graded)

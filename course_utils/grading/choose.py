@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from course_utils.grading.overlay import Overlay, overlay
 from course_utils.grading.plan import Plan, Template
-from course_utils.grading.record import Status
+from course_utils.grading.scorecard import Status
 from course_utils.grading.work import EXCHANGE_FILES, Work
 from course_utils.notebook.cells import Cell, OversizedNotebook, UnreadableNotebook, read_cells
 from course_utils.notebook.program import code_in

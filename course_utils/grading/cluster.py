@@ -11,15 +11,16 @@ from itertools import islice
 from typing import Any
 
 from course_utils.errors import CourseError
-from course_utils.grading.grader import Graded, Grader, failure
+from course_utils.grading.grader import Grader, failure
 from course_utils.grading.plan import Plan, engine_digest
 from course_utils.grading.pool import Job
+from course_utils.grading.scorecard import Scorecard
 
 _WAIT = 20  # seconds, for the scheduler and for a first worker
 _graders: dict[tuple[str, int], Grader] = {}  # on a worker: by run and thread
 
 
-def grade_on_cluster(plan: Plan, jobs: Iterable[Job], address: str) -> Iterator[Graded]:
+def grade_on_cluster(plan: Plan, jobs: Iterable[Job], address: str) -> Iterator[Scorecard]:
     run, remaining = uuid.uuid4().hex, iter(jobs)
     with _connect(address) as client:
         from distributed import as_completed
@@ -69,7 +70,7 @@ def _connect(address: str) -> Any:
     return client
 
 
-def _grade(run: str, engine: str, pickled_plan: bytes, pickled_job: bytes) -> Graded:
+def _grade(run: str, engine: str, pickled_plan: bytes, pickled_job: bytes) -> Scorecard:
     """Both pickles come from the instructor's own command, never from a student."""
     if engine != engine_digest():
         raise CourseError("this Dask worker has another version of course_utils installed")

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from importlib.machinery import PathFinder
 from pathlib import PurePosixPath
 
-from course_utils.grading.record import RECORD
+from course_utils.grading.scorecard import RECORD
 from course_utils.grading.work import EXCHANGE_FILES, Work
 from course_utils.judge.suite import CHECKS
 from course_utils.sandbox.access import library_folders

@@ -19,10 +19,16 @@ class Overlay:
     origins: list[int | None] = field(default_factory=list)  # each one's place in the template, if it has one
     answers: dict[str, str] = field(default_factory=dict)  # by grade id; "" if untouched
     unsure: set[str] = field(default_factory=set)  # untouched, but perhaps answered somewhere else
+    found: set[str] = field(default_factory=set)  # the grade ids of which the student's notebook has a trace
+    own: list[dict[str, Any]] = field(default_factory=list)  # those of `cells` that the student wrote
     notes: list[str] = field(default_factory=list)
+
+    def cell(self, grade_id: str) -> dict[str, Any]:
+        return next(c for c in self.cells if c["metadata"].get("nbgrader", {}).get("grade_id") == grade_id)
 
 
 def overlay(template: Template, cells: list[Cell]) -> Overlay:
+    found = {cell.grade_id for cell in cells}
     cells = [cell for cell in cells if cell.source.strip()]
     anchors = _anchors(template, cells)
     changed = [
@@ -38,7 +44,9 @@ def overlay(template: Template, cells: list[Cell]) -> Overlay:
     _place_by_position(template, cells, anchors, placed)
     extras = _extras(template, cells, anchors, changed, placed)
 
-    result = Overlay(notes=_notes(template, cells, anchors, changed, placed))
+    slots = [*(a for a in anchors if a is not None), *(slot for slot, group in placed.items() if group)]
+    found |= {template.cells[slot].grade_id for slot in slots}
+    result = Overlay(found=found - {""}, notes=_notes(template, cells, anchors, changed, placed))
     loose_kinds = {cells[i].kind == "code" for after, group in extras.items() if after >= 0 for i in group}
     has_ids = template.notebook["nbformat_minor"] >= 5
     for slot in range(-1, len(template.cells)):
@@ -47,6 +55,8 @@ def overlay(template: Template, cells: list[Cell]) -> Overlay:
             stored = {**template.notebook["cells"][slot], "source": clean.source}
             result.cells.append(stored | _content(clean.kind, own) if own else stored)
             result.origins.append(slot)
+            if own:
+                result.own.append(result.cells[-1])
             if clean.is_answer:
                 result.answers[clean.grade_id] = _joined(own)
                 if (
@@ -62,6 +72,7 @@ def overlay(template: Template, cells: list[Cell]) -> Overlay:
                 {"cell_type": kind, "metadata": {}, **identity, **_content(kind, [cells[index]])}
             )
             result.origins.append(None)
+            result.own.append(result.cells[-1])
     return result
 
 

@@ -8,6 +8,8 @@ from typing import Any
 
 from course_utils.judge.suite import Suite
 from course_utils.notebook.cells import Cell, cells_of
+from course_utils.notebook.program import Program
+from course_utils.notebook.questions import Question, key_of
 from course_utils.notebook.statements import split_statements
 from course_utils.sandbox.launch import Setup
 
@@ -47,20 +49,24 @@ def marks_of(cells: list[Cell]) -> set[str]:
 
 
 @dataclass(frozen=True)
-class Answers:
-    """The part of a plan that only our own lessons have."""
+class Suites:
+    """What the questions that are scored by `check` need."""
 
     public: Suite
     hidden: Suite
     solutions: list[str]  # code cells
-    tests: dict[str, str]  # each function's test cell
+
+    @cached_property
+    def program(self) -> Program:
+        return Program([Cell("code", source) for source in self.solutions], list(self.public.exercises))
 
 
 @dataclass(frozen=True)
 class Plan:
     lesson: str
     templates: list[Template]
-    answers: Answers | None
+    questions: list[Question]
+    suites: Suites | None
     setup: Setup
     files: dict[str, bytes] = field(default_factory=dict)  # the assignment's data
     editable: tuple[str, ...] = ()  # those of `files` for which the student's own copy counts
@@ -69,11 +75,10 @@ class Plan:
 
     @property
     def max_score(self) -> float:
-        return sum(cell.points for template in self.templates for cell in template.cells if cell.is_test)
+        return sum(question.points for question in self.questions if question.is_automatic)
 
     def key(self, notebook: str, grade_id: str) -> str:
-        """A cell's name in a record."""
-        return f"{notebook}/{grade_id}" if self.templates[1:] else grade_id
+        return key_of(notebook, grade_id, len(self.templates))
 
 
 @cache

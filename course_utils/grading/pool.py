@@ -18,8 +18,9 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from course_utils.grading.grader import Graded, Grader, failure
+from course_utils.grading.grader import Grader, failure
 from course_utils.grading.plan import Plan
+from course_utils.grading.scorecard import Scorecard
 from course_utils.grading.work import Work
 
 Job = tuple[str, Work]
@@ -30,12 +31,12 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def grade_here(plan: Plan, jobs: Iterable[Job]) -> Iterator[Graded]:
+def grade_here(plan: Plan, jobs: Iterable[Job]) -> Iterator[Scorecard]:
     with Grader(plan) as grader:
         yield from (grader.grade(*job) for job in jobs)
 
 
-def grade_in_parallel(plan: Plan, jobs: Iterable[Job], count: int) -> Iterator[Graded]:
+def grade_in_parallel(plan: Plan, jobs: Iterable[Job], count: int) -> Iterator[Scorecard]:
     # A worker and its sandbox take turns, and do so faster on one core.
     pins: Iterable[int | None] = (
         [*os.sched_getaffinity(0)] if sys.platform == "linux" and count == cores() else [None] * count
@@ -45,7 +46,7 @@ def grade_in_parallel(plan: Plan, jobs: Iterable[Job], count: int) -> Iterator[G
     for worker in workers:
         idle.put(worker)
 
-    def grade(chunk: list[Job]) -> list[Graded]:
+    def grade(chunk: list[Job]) -> list[Scorecard]:
         worker = idle.get()
         try:
             return worker.grade(chunk)
@@ -54,7 +55,7 @@ def grade_in_parallel(plan: Plan, jobs: Iterable[Job], count: int) -> Iterator[G
 
     threads, remaining = ThreadPoolExecutor(count), iter(jobs)
     chunks = iter(lambda: list(islice(remaining, _CHUNK)), [])
-    pending: set[Future[list[Graded]]] = set()
+    pending: set[Future[list[Scorecard]]] = set()
     try:
         while True:
             pending |= {threads.submit(grade, chunk) for chunk in islice(chunks, 2 * count - len(pending))}
@@ -83,7 +84,7 @@ class _Worker:
         self.process.start()
         theirs.close()
 
-    def grade(self, jobs: list[Job], is_retry: bool = False) -> list[Graded]:
+    def grade(self, jobs: list[Job], is_retry: bool = False) -> list[Scorecard]:
         """If the process dies, a new one tries each job alone, so that only the cause can fail."""
         try:
             self.pipe.send(jobs)

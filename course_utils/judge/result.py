@@ -18,6 +18,7 @@ class Result:
     advice: str = ""  # why, without giving the answer away
     retry: str = ""  # a call that repeats the failure
     behaviour: str = ""  # equal for two wrong answers that behave alike
+    held: str = ""  # if points were lost to a limit of ours: its cause, in the same words for everyone
 
     @property
     def headline(self) -> str:

@@ -9,9 +9,11 @@ from typing import Any
 import click
 
 from course_utils.files import write_atomically
-from course_utils.grading.grader import Graded, Grader
+from course_utils.grading.grader import Grader
 from course_utils.grading.plan import Plan
+from course_utils.grading.scorecard import Scorecard
 from course_utils.grading.work import Work, read_work
+from course_utils.notebook.questions import Question
 from course_utils.sandbox.access import why_not_confinable
 
 PLAN = "plan.pickle"
@@ -32,12 +34,7 @@ def not_graded(why: str) -> Results:
 
 
 def manual_questions(plan: Plan) -> list[str]:
-    return [
-        f"{plan.key(template.name, cell.grade_id)} (out of {cell.points:g})"
-        for template in plan.templates
-        for cell in template.cells
-        if cell.is_manual
-    ]
+    return [f"{one.id} (out of {one.points:g})" for one in plan.questions if not one.is_automatic]
 
 
 def results_for(plan: Plan, work: Work) -> Results:
@@ -47,8 +44,7 @@ def results_for(plan: Plan, work: Work) -> Results:
             "grade with `course grade`, or build this autograder again with `course gradescope --unconfined`."
         )
     with Grader(plan) as grader:
-        graded = grader.grade("student", work)
-    record = graded.record
+        record = grader.grade("student", work)
     for flag in record.flags:  # Gradescope shows standard output to instructors only
         click.echo(f"For the instructor: {flag!a}")
     if record.status != "graded":
@@ -57,22 +53,21 @@ def results_for(plan: Plan, work: Work) -> Results:
     lines = [f"Note: {note}" for note in record.notes]
     if manual := manual_questions(plan):
         lines.append(f"Not in this score, as your instructor marks them: {', '.join(manual)}.")
-    tests = [_test(plan, graded, name) for name in record.exercises]
+    tests = [_test(plan, record, question) for question in plan.questions if question.is_automatic]
     return {**_AS_TEXT, "score": record.score, "output": "\n".join(lines), "tests": tests}
 
 
-def _test(plan: Plan, graded: Graded, name: str) -> Results:
-    result = graded.record.exercises[name]
+def _test(plan: Plan, card: Scorecard, question: Question) -> Results:
+    name, result = question.name, card.exercises[question.name]
     test = {
         "name": name,
         "score": result.score,
         "max_score": result.max_score,
         "status": "passed" if result.state == "passed" else "failed",
-        # An ordinary test's failure could quote the test.
-        "output": result.message if plan.answers else result.headline,
+        "output": result.message if question.explains else result.headline,
         "visibility": "after_published" if name in _hidden_tests(plan) else "visible",
     }
-    if graded.scores.get(name, 0) is None:
+    if question.id in card.unmarked:
         del test["score"]
         test["output"] = "This test could not be scored. Please ask your instructor to mark it."
     return test

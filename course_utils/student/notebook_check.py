@@ -4,9 +4,9 @@ from contextlib import closing
 from pathlib import Path
 
 from course_utils.errors import CourseError
+from course_utils.grading.by_check import check_cells, warm_imports
 from course_utils.grading.data_files import data_files
-from course_utils.grading.lessons import grade_lesson, warm_imports
-from course_utils.grading.record import Record
+from course_utils.grading.scorecard import Scorecard
 from course_utils.grading.work import read_work
 from course_utils.judge.suite import CHECKS, Suite
 from course_utils.notebook.cells import Cell, UnreadableNotebook, read_cells
@@ -18,7 +18,7 @@ from course_utils.sandbox.limits import Limits
 from course_utils.student.library import installed_suites, nearby_suite
 
 
-def check_notebook(path: Path) -> Record:
+def check_notebook(path: Path) -> Scorecard:
     """It is the learner's own code, so it runs even where it cannot be confined."""
     path = path.resolve()
     try:
@@ -31,11 +31,10 @@ def check_notebook(path: Path) -> Record:
         data_files(read_work(path.parent), path.name, ()) if (path.parent / CHECKS).exists() else ({}, [])
     )
     setup = Setup(Limits(), why_not_confinable() is None, warm_imports(suite))
+    card = Scorecard(path.stem, suite.lesson, "graded", suite.max_score, notes=notes)
     with closing(Launcher(setup)) as launcher, Box(launcher, files) as box:
-        marked = grade_lesson(box, cells, suite)
-    return Record(
-        path.stem, suite.lesson, "graded", suite.max_score, marked.results, notes=(*notes, *marked.notes)
-    )
+        check_cells(card, box, cells, suite)
+    return card
 
 
 def _suite_of(path: Path, cells: list[Cell]) -> Suite:
@@ -52,7 +51,7 @@ def _suite_of(path: Path, cells: list[Cell]) -> Suite:
     return best
 
 
-def describe(record: Record) -> str:
+def describe(record: Scorecard) -> str:
     passed = sum(result.state == "passed" for result in record.exercises.values())
     return "\n".join(
         [

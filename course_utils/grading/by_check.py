@@ -1,22 +1,25 @@
-"""Grading one notebook of one of our lessons: with hidden cases for instructors, without for learners."""
-
-from dataclasses import dataclass
+"""Questions that are scored by `check`: with hidden cases for instructors, and without for learners."""
 
 from course_utils.grading.functions import Functions
 from course_utils.grading.judging import judge_exercises
-from course_utils.judge.result import Result
+from course_utils.grading.scorecard import Scorecard
+from course_utils.grading.sitting import Sitting
 from course_utils.judge.suite import Suite
 from course_utils.notebook.cells import Cell
 from course_utils.notebook.program import Program
+from course_utils.notebook.questions import Question
 from course_utils.notebook.statements import split_statements
 from course_utils.sandbox.box import Box
 
 
-@dataclass(frozen=True)
-class Marked:
-    results: dict[str, Result]
-    notes: list[str]
-    code: dict[str, str]  # what counted as each answer, helpers included
+def score(sitting: Sitting, questions: list[Question], card: Scorecard) -> None:
+    suites, candidate = sitting.plan.suites, sitting.notebooks[questions[0].notebook]
+    assert suites
+    solutions = Functions(sitting.solutions_box, suites.program)  # the process is kept, but loads them afresh
+    check_cells(card, sitting.box, candidate.cells, suites.public, solutions, suites.hidden)
+    for question in questions:
+        output = {"output_type": "stream", "name": "stdout", "text": card.exercises[question.name].message}
+        candidate.overlay.cell(question.cell)["outputs"] = [output]
 
 
 def warm_imports(suite: Suite) -> tuple[str, ...]:
@@ -25,13 +28,14 @@ def warm_imports(suite: Suite) -> tuple[str, ...]:
     return tuple(statement.text for statement in statements if statement.kind == "import")
 
 
-def grade_lesson(
+def check_cells(
+    card: Scorecard,
     box: Box,
     cells: list[Cell],
     public: Suite,
     solutions: Functions | None = None,
     hidden: Suite | None = None,
-) -> Marked:
+) -> None:
     program = Program(cells, list(public.exercises), public.given)
     functions = Functions(box, program, solutions)
     results, notes = judge_exercises(functions, public, hidden)
@@ -50,6 +54,6 @@ def grade_lesson(
         )
         for name, steps in functions.steps.items()
     }
-    return Marked(
-        results, notes, {name: text if program.definitions(name) else "" for name, text in code.items()}
-    )
+    card.exercises |= results
+    card.notes += notes
+    card.answers |= {name: text if program.definitions(name) else "" for name, text in code.items()}

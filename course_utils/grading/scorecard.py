@@ -1,4 +1,4 @@
-"""What grading found in one submission: the contents of `result.json`."""
+"""What the grader found in one attempt."""
 
 import json
 from dataclasses import dataclass, field
@@ -23,21 +23,24 @@ Status = Literal[
 ]
 
 
-@dataclass(frozen=True)
-class Record:
-    """Automatic results only, and nothing hidden. Manual marks and comments live in nbgrader's gradebook."""
+@dataclass
+class Scorecard:
+    """Automatic results only, and nothing hidden. Each way of scoring fills in its own questions."""
 
     student: str
     lesson: str
     status: Status
-    max_score: float  # of the autograded exercises
-    exercises: dict[str, Result] = field(default_factory=dict)
-    tests: dict[str, str] = field(default_factory=dict)  # each exercise's test cell
-    notes: tuple[str, ...] = ()  # what was repaired or chosen, or why there is no score; for both sides
-    flags: tuple[str, ...] = ()  # what a human should look at
+    max_score: float  # of the questions that are scored automatically
+    exercises: dict[str, Result] = field(default_factory=dict)  # those questions, by name
+    unmarked: list[str] = field(default_factory=list)  # questions that need a person's mark
+    absent: list[str] = field(default_factory=list)  # questions of which the notebook has no trace
+    notes: list[str] = field(default_factory=list)  # what was repaired or chosen, or why there is no score
+    flags: list[str] = field(default_factory=list)  # for the instructor alone
     answers: dict[str, str] = field(default_factory=dict)  # by answer cell; "" if left untouched
+    besides: dict[str, str] = field(default_factory=dict)  # a digest of whatever else is part of an answer
     work: str = ""  # digest of the files that were graded
     checks: str = ""  # digest of all that they were graded with
+    files: dict[str, bytes] = field(default_factory=dict, compare=False)  # for autograded/; never stored
 
     @property
     def score(self) -> float | None:
@@ -67,16 +70,17 @@ class Record:
 
     def to_json(self) -> str:
         exercises = {name: vars(result) for name, result in self.exercises.items()}
-        return json.dumps({"format": FORMAT, **vars(self), "exercises": exercises})
+        return json.dumps({"format": FORMAT, **vars(self), "exercises": exercises, "files": {}})
 
 
-def read_record(folder: Path) -> Record | None:
+def read_record(folder: Path) -> Scorecard | None:
     """The record in a student's autograded folder, or None if there is no whole one."""
     try:
         stored = json.loads((folder / RECORD).read_bytes())
         if stored.pop("format") > FORMAT:
             raise CourseError(f"{folder / RECORD} was written by a newer release. Upgrade to read it.")
         stored["exercises"] = {name: Result(**result) for name, result in stored["exercises"].items()}
-        return Record(**{**stored, "notes": tuple(stored["notes"]), "flags": tuple(stored["flags"])})
+        stored.pop("tests", None)
+        return Scorecard(**stored)
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
         return None

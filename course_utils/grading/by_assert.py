@@ -1,10 +1,14 @@
-"""Grading an ordinary nbgrader notebook: its cells run in order in the sandbox, and nbgrader scores them."""
+"""Questions that are scored by an assert cell: the cells run in order, and nbgrader scores them."""
 
+from dataclasses import replace
 from typing import Any
 
 from course_utils.grading.overlay import Overlay
 from course_utils.grading.plan import Template
+from course_utils.grading.scorecard import Scorecard
+from course_utils.grading.sitting import Sitting
 from course_utils.judge.result import Result
+from course_utils.notebook.questions import Question
 from course_utils.notebook.statements import split_statements
 from course_utils.sandbox.box import Box, Stopped
 from course_utils.sandbox.outputs import Outputs
@@ -13,6 +17,23 @@ HIDDEN_OUTPUT = "course_hidden_output"  # cell metadata: feedback must not show 
 _SKIPPED = {"demo", "skip-execution"}  # the instructor's tags; a student's are never copied
 
 Code = tuple[str, bool]  # source, and whether the instructor wrote it
+
+
+def score(sitting: Sitting, questions: list[Question], card: Scorecard) -> None:
+    session = Session(sitting.box)
+    results = {
+        template.name: session.run(template, candidate.overlay)
+        for template in sitting.plan.templates
+        if (candidate := sitting.notebooks.get(template.name))
+    }
+    for question in questions:
+        nothing = Result(question.name, "not_attempted", 0.0, question.points)
+        result = results.get(question.notebook, {}).get(question.cell, nothing)
+        if result is None:
+            result = replace(nothing, state="failed")
+            card.unmarked.append(question.id)
+            card.flags.append(f"{question.id} ended in a number above its points, so it needs a mark by hand")
+        card.exercises[question.name] = replace(result, name=question.name)
 
 
 class Session:
