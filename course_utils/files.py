@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,22 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     partial = path.with_name(f".{path.name}.partial")
     partial.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
     os.replace(partial, path)
+
+
+def walk(root: Path | str, skip: Callable[[str], bool] | None = None) -> Iterator[tuple[str, os.DirEntry]]:
+    """All under `root`, by relative path. Unlike os.walk it is lazy, and an unreadable folder is an error."""
+    pending = [""]
+    for folder in pending:
+        try:
+            with os.scandir(os.path.join(root, folder)) as entries:
+                for entry in entries:
+                    if not (skip and skip(folder + entry.name)):
+                        yield folder + entry.name, entry
+                        if entry.is_dir(follow_symlinks=False):
+                            pending.append(f"{folder}{entry.name}/")
+        except (FileNotFoundError, NotADirectoryError):  # a running process may have just removed it
+            if not folder:
+                raise
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from course_utils.grading.overlay import Overlay, overlay
 from course_utils.grading.plan import Plan, Template
 from course_utils.grading.scorecard import Status
-from course_utils.grading.work import EXCHANGE_FILES, Work
+from course_utils.grading.work import EXCHANGE_FILES, Work, is_notebook
 from course_utils.notebook.cells import Cell, OversizedNotebook, UnreadableNotebook, read_cells
 from course_utils.notebook.program import code_in
 from course_utils.notebook.statements import split_statements
@@ -70,7 +70,7 @@ def choose(plan: Plan, work: Work) -> Choice:
 def _sort_files(plan: Plan, work: Work) -> tuple[dict[str, list[Candidate]], list[tuple[Status, str]]]:
     candidates: dict[str, list[Candidate]] = {template.name: [] for template in plan.templates}
     rejected: list[tuple[Status, str]] = []
-    paths = [path for path, content in sorted(work.files.items()) if _is_notebook(path, content)]
+    paths = [path for path, content in sorted(work.files.items()) if is_notebook(path, content)]
     if len(paths) > MAX_NOTEBOOKS + len(plan.templates):
         raise Ungradable(
             "too_large", f"{len(paths)} notebooks were handed in; the limit is {MAX_NOTEBOOKS} extra"
@@ -92,11 +92,6 @@ def _sort_files(plan: Plan, work: Work) -> tuple[dict[str, list[Candidate]], lis
         else:
             candidates[template.name].append(Candidate(path, cells, overlay(template, cells)))
     return candidates, rejected
-
-
-def _is_notebook(path: str, content: bytes) -> bool:
-    """Browsers save notebooks as .json and .txt too."""
-    return path.lower().endswith(".ipynb") or (b"{" in content[:5] and b'"cell_type"' in content)
 
 
 def _identify(plan: Plan, path: str, cells: list[Cell]) -> Template | str:

@@ -1,17 +1,22 @@
 """The files that one student handed in."""
 
 import hashlib
-import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from course_utils.files import walk
+
 MAX_BYTES = 100 * 2**20
 MAX_FILES = 1000
 MAX_PATH = 500
 EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
-_CLUTTER = {".ipynb_checkpoints", "__pycache__", "__MACOSX", ".DS_Store", ".git", ".venv"}
+_CLUTTER = re.compile(
+    r"(^|/)(\.ipynb_checkpoints|__pycache__|__MACOSX|\.DS_Store|\._[^/]*|\.[^/]*\.partial|\.git"
+    r"|\.venv|site-packages|conda-meta|node_modules)(/|\Z)|(^|/)venv/(?![^/]*\.ipynb\Z)"
+)
 
 
 @dataclass(frozen=True)
@@ -25,8 +30,16 @@ class Work:
         return digest_of({"": self.refusal.encode()} if self.refusal else self.files)
 
 
-def is_clutter(name: str) -> bool:
-    return name in _CLUTTER or name.startswith("._") or (name.startswith(".") and name.endswith(".partial"))
+def is_clutter(path: str) -> bool:
+    """What tools leave behind, installed packages among it."""
+    return bool(_CLUTTER.search(path))
+
+
+def is_notebook(path: str, content: bytes) -> bool:
+    """Browsers save notebooks as .json and .txt too."""
+    return path.lower().endswith(".ipynb") or (
+        b"{" in content[:5] and (b'"cell_type"' in content or b'"nbformat"' in content)
+    )
 
 
 def digest_of(files: Mapping[str, bytes]) -> str:
@@ -47,20 +60,13 @@ def read_work(folder: Path) -> Work:
 
 def _read(folder: Path) -> Work:
     files: dict[str, bytes] = {}
-    size, count, pending = 0, 0, [""]
-    while pending:
-        prefix = pending.pop()
-        for entry in list(os.scandir(os.path.join(folder, prefix))):
-            if is_clutter(entry.name):
-                continue
-            count += 1
-            if entry.is_dir(follow_symlinks=False):
-                pending.append(f"{prefix}{entry.name}/")
-            elif entry.is_file(follow_symlinks=False):
-                size += entry.stat().st_size
-                if size <= MAX_BYTES:
-                    files[prefix + entry.name] = Path(entry).read_bytes()
-            if size > MAX_BYTES or count > MAX_FILES or len(prefix + entry.name) > MAX_PATH:
-                limits = f"{MAX_BYTES >> 20} MB, {MAX_FILES} files or paths of {MAX_PATH} characters"
-                return Work(refusal=f"its files are past the limit of {limits}", is_too_large=True)
+    size = 0
+    for count, (path, entry) in enumerate(walk(folder, is_clutter), 1):
+        is_file = entry.is_file(follow_symlinks=False)
+        size += entry.stat().st_size if is_file else 0
+        if size > MAX_BYTES or count > MAX_FILES or len(path) > MAX_PATH:
+            limits = f"{MAX_BYTES >> 20} MB, {MAX_FILES} files or paths of {MAX_PATH} characters"
+            return Work(refusal=f"its files are past the limit of {limits}", is_too_large=True)
+        if is_file:
+            files[path] = Path(entry).read_bytes()
     return Work(files)

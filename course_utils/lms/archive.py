@@ -1,18 +1,19 @@
 """A zip or a folder as a list of files, none of which is read until it is wanted."""
 
-import os
 import stat
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from course_utils.errors import CourseError
-from course_utils.grading.work import is_clutter
+from course_utils.files import walk
+from course_utils.grading.work import is_clutter, is_notebook
 
 MAX_ENTRIES = 100_000
 # What reading a damaged, encrypted or exotic zip can raise.
@@ -25,12 +26,20 @@ class Entry:
     origin: str  # its path in the download, for reports
     parts: tuple[str, ...]  # what is left of that path, as wrappers and prefixes come off
     size: int
-    read: Callable[[], bytes]
+    open: Callable[[], IO[bytes]]
     refusal: str = ""  # why it must not be read
 
-    @property
+    def read(self, size: int | None = None) -> bytes:
+        with self.open() as file:
+            return file.read(size or self.size + 1)
+
+    @cached_property
     def is_notebook(self) -> bool:
-        return self.parts[-1].lower().endswith(".ipynb")
+        with suppress(*UNREADABLE):
+            return is_notebook(self.parts[-1], b"") or (
+                not self.refusal and is_notebook("", self.read(2**16))
+            )
+        return False
 
     def at(self, *parts: str) -> "Entry":
         return replace(self, parts=parts)
@@ -40,8 +49,8 @@ class Entry:
 def open_download(path: Path) -> Iterator[list[Entry]]:
     if path.is_dir():
         yield _folder_entries(path)
-    elif path.suffix.lower() == ".ipynb":
-        yield [Entry(path.name, (path.name,), path.stat().st_size, path.read_bytes)]
+    elif (lone := Entry(path.name, (path.name,), path.stat().st_size, partial(open, path, "rb"))).is_notebook:
+        yield [lone]
     else:
         try:
             archive = ZipFile(path)
@@ -52,7 +61,6 @@ def open_download(path: Path) -> Iterator[list[Entry]]:
 
 
 def zip_entries(archive: ZipFile) -> list[Entry]:
-    _limit(len(archive.infolist()))
     entries = []
     for info in archive.infolist():
         name = info.filename
@@ -61,41 +69,33 @@ def zip_entries(archive: ZipFile) -> list[Entry]:
                 name = name.encode("cp437").decode()
         name = unicodedata.normalize("NFC", name).replace("\\", "/")
         parts = tuple(part for part in name.split("/") if part not in ("", "."))
-        if not parts or name.endswith("/") or any(map(is_clutter, parts)):
+        if not parts or name.endswith("/") or is_clutter(name):
             continue
         refusal = ""
         if ".." in parts or name.startswith("/") or name[1:3] == ":/":
             refusal = "its path leads out of the zip"
         elif stat.S_ISLNK(info.external_attr >> 16):
             refusal = "it is a link"
-        entries.append(Entry(name, parts, info.file_size, partial(_read_member, archive, info), refusal))
+        entries.append(Entry(name, parts, info.file_size, partial(_open_member, archive, info), refusal))
+        _limit(len(entries))
     return entries
 
 
-def _read_member(archive: ZipFile, info: ZipInfo) -> bytes:
+def _open_member(archive: ZipFile, info: ZipInfo) -> IO[bytes]:
     # Only for these two methods, and only when given a size, does zipfile bound what it unpacks.
     if info.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
         raise BadZipFile("unusual compression")
-    with archive.open(info) as member:
-        return member.read(info.file_size + 1)
+    return archive.open(info)
 
 
 def _folder_entries(root: Path) -> list[Entry]:
-    entries, count = [], 0
-    pending: list[tuple[str, tuple[str, ...]]] = [(str(root), ())]
-    while pending:
-        folder, above = pending.pop()
-        for item in list(os.scandir(folder)):
-            _limit(count := count + 1)
-            parts = (*above, unicodedata.normalize("NFC", item.name))
-            if is_clutter(item.name):
-                continue
-            if item.is_dir(follow_symlinks=False):
-                pending.append((item.path, parts))
-            else:
-                refusal = "" if item.is_file(follow_symlinks=False) else "it is a link or a device"
-                size = item.stat(follow_symlinks=False).st_size
-                entries.append(Entry("/".join(parts), parts, size, Path(item).read_bytes, refusal))
+    entries = []
+    for count, (path, item) in enumerate(walk(root, is_clutter), 1):
+        _limit(count)
+        if not item.is_dir(follow_symlinks=False):
+            name, size = unicodedata.normalize("NFC", path), item.stat(follow_symlinks=False).st_size
+            refusal = "" if item.is_file(follow_symlinks=False) else "it is a link or a device"
+            entries.append(Entry(name, tuple(name.split("/")), size, partial(open, item.path, "rb"), refusal))
     return sorted(entries, key=lambda entry: entry.parts)
 
 

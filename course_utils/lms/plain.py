@@ -1,16 +1,17 @@
 """Downloads that are just files: one for each student, a folder for each, or nbgrader's submitted/."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from course_utils.classroom.identity import Identity
+from course_utils.errors import CourseError
 from course_utils.lms.archive import Entry, unwrapped
 from course_utils.lms.downloads import Attempts
 
-_WORK = {".ipynb", ".zip"}
 _WRONG_KIND = {".pdf", ".html", ".py", ".docx", ".rar", ".7z"}  # what students hand in by mistake
+_COPY = re.compile(r"^Copy of |( ?\(\d\d?\)|( - |[ -])[Cc]opy ?\d?)+$")  # what a second saving adds
 
 
 def sort_plain(entries: list[Entry], download: str, lesson: str, lessons: Collection[str]) -> Attempts:
@@ -24,21 +25,42 @@ def sort_plain(entries: list[Entry], download: str, lesson: str, lessons: Collec
         folders = [(file.parts[0] if len(file.parts) > 1 else "", file) for file in files]
         this_lesson = [file for folder, file in folders if folder == lesson]
         attempts[who] = this_lesson or [file for folder, file in folders if folder not in lessons]
-    loose = [(PurePosixPath(entry.parts[0]), entry) for entry in entries if len(entry.parts) == 1]
+    loose = [entry for entry in entries if len(entry.parts) == 1]
+    work = [entry for entry in loose if _is_work(entry)]
     # Beside folders alone, a loose PDF is more likely the assignment sheet than a student's work.
-    by_file = any(path.suffix.lower() in _WORK for path, _ in loose) or not attempts
-    kinds = _WORK | _WRONG_KIND if by_file else _WORK
-    owners = {_owner(path.stem, lesson) for path, _ in loose if path.suffix.lower() in kinds} - {""}
-    for path, entry in loose:
-        if (owner := _owner(path.stem, lesson)) in owners:
+    if work or not attempts:
+        work += [entry for entry in loose if PurePosixPath(entry.parts[0]).suffix.lower() in _WRONG_KIND]
+    owners = {_owner(entry, lesson) for entry in work} - {""}
+    for entry in loose:
+        if (owner := _owner(entry, lesson)) in owners:
             attempts[Identity(id=owner)].append(entry)
-    return {who: files for who, files in attempts.items() if files}
+    return _with_copies({who.id: files for who, files in attempts.items() if files})
 
 
-def _owner(stem: str, lesson: str) -> str:
+def _with_copies(files: dict[str, list[Entry]]) -> Attempts:
+    """`s001 (1)` is s001's. But `team (1)` and `team (2)`, with no `team`, are two."""
+    originals = {name: _COPY.sub("", name) or name for name in files}
+    sizes = Counter(originals.values())
+    attempts: Attempts = defaultdict(list)
+    for name, original in originals.items():
+        if original in files and (sizes[original] > 3 or sizes[original] == len(files) > 2):
+            raise CourseError(
+                f"{sizes[original]} files are named like {original!r}, and may be several students'. "
+                "Name each after its student, or give each student a folder."
+            )
+        attempts[Identity(id=original if original in files or sizes[original] == 1 else name)] += files[name]
+    return attempts
+
+
+def _is_work(entry: Entry) -> bool:
+    return entry.parts[-1].lower().endswith(".zip") or entry.is_notebook
+
+
+def _owner(entry: Entry, lesson: str) -> str:
     """The name of a file without that of the lesson, so that a student stays one across lessons."""
+    stem = re.sub(r"(?i)\.ipynb", "", PurePosixPath(entry.parts[0]).stem)
     rest, found = re.subn(rf"[\s_-]*(?<![^\W_]){re.escape(lesson)}(?![^\W_])[\s_-]*", " ", stem, flags=re.I)
-    return "" if found and re.fullmatch(r"\s*(\(\d+\))?", rest) else rest.strip()
+    return "" if found and re.fullmatch(r"(?i)\s*(copy( of |\d*))?\s*(\(\d+\))?", rest) else rest.strip()
 
 
 def _without_wrappers(
@@ -46,16 +68,16 @@ def _without_wrappers(
 ) -> list[Entry]:
     """A lone folder wraps the class, unless it holds what one student would hand in."""
     while True:
-        tops = {e.parts[0] for e in entries if len(e.parts) > 1 or PurePosixPath(e.parts[0]).suffix in _WORK}
+        tops = {e.parts[0] for e in entries if len(e.parts) > 1 or _is_work(e)}
         inside = unwrapped([entry for entry in entries if entry.parts[0] in tops])
         if not inside:
             return entries
-        work = [entry.parts for entry in inside if entry.is_notebook or entry.parts[-1].endswith(".zip")]
-        owned = sum(len(parts) > 1 or bool(_owner(PurePosixPath(parts[0]).stem, lesson)) for parts in work)
+        work = [entry for entry in inside if _is_work(entry)]
+        owned = sum(len(entry.parts) > 1 or bool(_owner(entry, lesson)) for entry in work)
         named = 2 * owned > len(work)
         wrapper = tops.pop().lower() in {download.lower(), lesson.lower(), "submitted", "submissions"}
         laid_out = any(len(entry.parts) > 1 and entry.parts[0] in lessons for entry in inside)
-        several = len({parts[0] for parts in work}) > 1 or any(len(parts) > 1 for parts in work)
+        several = len({entry.parts[0] for entry in work}) > 1 or any(entry.parts[1:] for entry in work)
         if not named or not (wrapper or several) or (laid_out and not wrapper):
             return entries
         entries = inside

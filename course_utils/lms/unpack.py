@@ -15,6 +15,7 @@ from course_utils.lms.names import safe_file_name
 
 _ROOM = MAX_BYTES - 2**16  # leaves some for a timestamp
 _MAX_DEPTH = 8
+_MAX_NESTING = 3  # of zips in zips
 
 
 @dataclass
@@ -24,19 +25,13 @@ class Unpacked:
 
 
 def unpack(entries: list[Entry], lesson_files: Collection[str]) -> Unpacked:
-    """What fits, notebooks first. Whatever does not, or cannot be read, is named in a note."""
-    result, wanted, room = Unpacked(), [], _ROOM
-    for entry in entries:
-        name = entry.parts[-1]
-        if name.lower().endswith(".zip") and name not in lesson_files and entry.size <= room:
-            room -= entry.size
-            wanted += _opened(entry, result.notes)
-        else:
-            wanted.append(entry)
+    """What fits: notebooks, then what is nearest the top. The rest is named in a note."""
+    result = Unpacked()
+    wanted = _without_zips(entries, lesson_files, result.notes, _ROOM, _MAX_NESTING)
     left_out: dict[str, list[str]] = {}
     used: dict[str, bool] = {TIMESTAMP: True}  # in lower case, and whether each is a file
     room = _ROOM
-    for entry in sorted(wanted, key=lambda entry: (not entry.is_notebook, entry.size > 2**20 and entry.size)):
+    for entry in sorted(wanted, key=lambda e: (not e.is_notebook, e.size > 2**20 and e.size, len(e.parts))):
         why = entry.refusal
         if not why and (entry.size > room or len(used) + _MAX_DEPTH > MAX_FILES):
             why = f"a submission may hold {MAX_BYTES >> 20} MB and {MAX_FILES} files"
@@ -55,19 +50,33 @@ def unpack(entries: list[Entry], lesson_files: Collection[str]) -> Unpacked:
     return result
 
 
-def _opened(entry: Entry, notes: list[str]) -> list[Entry]:
-    """The contents of a student's own zip if it holds a notebook, and else the zip as it is."""
-    try:
-        inside = zip_entries(ZipFile(io.BytesIO(entry.read())))
-    except (*UNREADABLE, CourseError):
-        notes.append(f"{entry.parts[-1]!r} cannot be opened: it is damaged, or holds too many files")
-        return [entry]
-    if not any(file.is_notebook for file in inside):
-        return [entry]
-    refused, inside = [file for file in inside if file.refusal], [file for file in inside if not file.refusal]
-    while deeper := unwrapped(inside):
-        inside = deeper
-    return refused + [file.at(*entry.parts[:-1], *file.parts) for file in inside]
+def _without_zips(
+    entries: list[Entry], keep: Collection[str], notes: list[str], room: int, nesting: int
+) -> list[Entry]:
+    """Each zip that holds a notebook, at any depth, gives way to its contents. The zips share `room`."""
+    zips = {
+        e for e in entries if nesting and e.parts[-1].lower().endswith(".zip") and e.parts[-1] not in keep
+    }
+    share = (room - sum(entry.size for entry in zips if entry.size <= room)) // max(1, len(zips))
+    found = []
+    for entry in entries:
+        inside = []
+        if entry in zips and not entry.refusal and entry.size <= room:
+            room -= entry.size
+            try:
+                inside = zip_entries(ZipFile(io.BytesIO(entry.read())))
+            except (*UNREADABLE, CourseError):
+                notes.append(f"{entry.parts[-1]!r} cannot be opened: it is damaged, or holds too many files")
+            inside = _without_zips(inside, keep, notes, share, nesting - 1)
+        if not any(file.is_notebook for file in inside):
+            found.append(entry)
+            continue
+        found += [file for file in inside if file.refusal]
+        inside = [file for file in inside if not file.refusal]
+        while deeper := unwrapped(inside):
+            inside = deeper
+        found += [file.at(*entry.parts[:-1], *file.parts) for file in inside]
+    return found
 
 
 def _free_path(parts: tuple[str, ...], used: dict[str, bool]) -> str:

@@ -8,9 +8,11 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 import psutil
 
+from course_utils.files import walk
 from course_utils.judge.local import out_of_time
 from course_utils.sandbox.limits import Limits
 
@@ -160,19 +162,17 @@ def _deleted_bytes(process: psutil.Process, scratch: str) -> int:
 
 def _measure(folder: str) -> tuple[int, int, int]:
     """Bytes, entries and folders under `folder`. One that is made unreadable counts as too many entries."""
-    size, entries, folders, pending = 0, 0, 0, [folder]
-    while pending and entries <= MAX_FILES:
-        try:
-            for entry in list(os.scandir(pending.pop())):
-                entries += 1
-                if entry.is_dir(follow_symlinks=False):
-                    folders += 1
-                    pending.append(entry.path)
-                else:
-                    with suppress(FileNotFoundError):
-                        size += entry.stat(follow_symlinks=False).st_size
-        except (FileNotFoundError, NotADirectoryError):
-            continue
-        except OSError:
-            entries += MAX_FILES + 1
+    size, entries, folders = 0, 0, 0
+    try:
+        for _, entry in islice(walk(folder), MAX_FILES + 1):
+            entries += 1
+            if entry.is_dir(follow_symlinks=False):
+                folders += 1
+            else:
+                with suppress(FileNotFoundError):
+                    size += entry.stat(follow_symlinks=False).st_size
+    except FileNotFoundError:  # the run is over
+        pass
+    except OSError:
+        entries += MAX_FILES + 1
     return size, entries, folders
