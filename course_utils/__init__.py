@@ -6,8 +6,9 @@ from typing import Any
 _HOMES = {
     "student.checks": ["check", "example", "hint", "ready"],
     "student.progress": ["show_progress"],
+    "student.solutions": ["solution"],
     "toolkit.batches": ["get_batches", "get_windows"],
-    "toolkit.datasets": ["load_lexicon", "load_penguins", "load_plays", "load_text"],
+    "toolkit.datasets": ["find_file", "load_lexicon", "load_penguins", "load_plays", "load_text"],
     "toolkit.maths": ["compute_pca", "sigmoid"],
     "toolkit.progress": ["progress_bar"],
     "toolkit.text": ["get_dict", "tokenize"],

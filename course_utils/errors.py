@@ -8,6 +8,10 @@ from pathlib import Path
 class CourseError(Exception):
     """Something the user can put right. Its text is one line that names the cause and, if known, the fix."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows in place of a traceback."""
+        return [str(self)]
+
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append to an error, or nothing if no known word is near."""

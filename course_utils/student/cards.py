@@ -6,20 +6,41 @@ from functools import cache
 from typing import Any
 
 from course_utils.judge.result import Result
+from course_utils.student.steps import Step
 
 
 def show_result(result: Result) -> None:
     _show(result.message, "result", result=result)
 
 
-def show_hint(name: str, text: str, number: int, count: int) -> None:
-    title = f"Hint {number} of {count} for {name}"
-    more = "Run this again for the next hint." if number < count else ""
+def show_hint(title: str, text: str, more: str) -> None:
     _show(f"{title}: {text} {more}".strip(), "hint", title=title, text=text, more=more)
 
 
 def show_note(text: str) -> None:
-    _show(text, "note", text=text)
+    show_step(Step(text))
+
+
+def show_step(step: Step) -> None:
+    _show(f"{step.text}\n{step.code}".strip(), "step", step=step)
+
+
+def show_versions(versions: dict[str, str]) -> None:
+    """Pieces of code side by side, each under its title."""
+    from markupsafe import Markup
+    from pygments import highlight
+    from pygments.formatters import HtmlFormatter
+    from pygments.lexers import PythonLexer
+
+    style = HtmlFormatter(nowrap=True)
+    coloured = {title: Markup(highlight(code, PythonLexer(), style)) for title, code in versions.items()}
+    _show("\n\n".join(f"{title}:\n{code}" for title, code in versions.items()), "versions", code=coloured)
+
+
+def kernel_shell() -> Any:
+    """IPython's shell if this is a notebook's kernel, and otherwise None."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return shell if hasattr(shell, "kernel") else None
 
 
 def _show(plain: str, card: str, **fields: Any) -> None:
@@ -27,8 +48,7 @@ def _show(plain: str, card: str, **fields: Any) -> None:
 
 
 def show(plain: str, mime: str, render: Callable[[], str]) -> None:
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    if hasattr(shell, "kernel"):
+    if kernel_shell():
         from IPython.display import display
 
         display({"text/plain": plain, mime: render()}, raw=True)

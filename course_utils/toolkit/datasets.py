@@ -76,3 +76,8 @@ def load_text(path: str | Path) -> str:
     if "\0" in text:
         raise not_text
     return text
+
+
+def find_file(name: str) -> Path | None:
+    """A file beside the notebook or one folder up, where JupyterLab's file list may have put it."""
+    return next((path for path in (Path(name), Path("..", name)) if path.is_file()), None)

@@ -1,0 +1,107 @@
+"""A learner's function, joined to the exercise that it answers."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from course_utils.errors import CourseError, did_you_mean
+from course_utils.judge.explain import blocked, explain
+from course_utils.judge.invoke import names_read, variables_read
+from course_utils.judge.local import local_call
+from course_utils.judge.result import Result
+from course_utils.judge.suite import CHECKS, Checks, Suite
+from course_utils.judge.verdict import judge
+from course_utils.notebook.statements import split_statements
+from course_utils.student.library import installed_suites, nearby_suite
+
+Function = Callable[..., Any]
+Namespace = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    suite: Suite
+    name: str
+    function: Function
+    namespace: Namespace = field(repr=False)
+
+    @property
+    def checks(self) -> Checks:
+        return self.suite.exercises[self.name]
+
+    def result(self, known: dict[str, Result] | None = None) -> Result:
+        known = {} if known is None else known
+        if self.name not in known:
+            known[self.name] = self._judge(known)
+        return known[self.name]
+
+    def _judge(self, known: dict[str, Result]) -> Result:
+        with local_call(self.function, self.namespace) as call:
+            verdict = judge(self.checks, call)
+        variables = variables_read(self.function, self.namespace)
+        if verdict.passed:
+            return _with_warning(explain(verdict), variables, self.suite)
+        used = names_read(self.function, self.namespace)
+        failing = [
+            name
+            for name in self.suite.earlier(self.name)
+            if name in used and not passes(self.suite, name, self.namespace, known)
+        ]
+        if failing:
+            return blocked(self.checks, failing)
+        return explain(verdict, variables=variables)
+
+
+def passes(suite: Suite, name: str, namespace: Namespace, known: dict[str, Result]) -> bool:
+    if not callable(function := namespace.get(name)):
+        return False
+    return Attempt(suite, name, function, namespace).result(known).state == "passed"
+
+
+def _with_warning(result: Result, variables: list[str], suite: Suite) -> Result:
+    """Grading does not run the demos that wait for answers, so their variables will not be there."""
+    demos = [source for source, is_demo in suite.given if is_demo and variables]
+    guarded = [s for source in demos for s in split_statements(source) if "ready" in s.reads]
+    if missing := [name for name in variables if any(name in statement.binds for statement in guarded)]:
+        advice = f"But it reads `{missing[0]}`, which a demo computes. If your work is graded, take that out."
+        return replace(result, advice=advice)
+    return result
+
+
+def find_attempt(function: Function | str, namespace: Namespace) -> Attempt:
+    """The exercise that `function` answers. `namespace` is the caller's, where a name is looked up."""
+    if isinstance(function, str):
+        if function not in namespace:
+            _suites_with([function])
+            raise CourseError(f"Run the cell that defines `{function}`, and then pass the function itself.")
+        function = namespace[function]
+    if not callable(function):
+        raise CourseError("Pass the function itself, with no brackets after it: for example, check(softmax).")
+    names = [getattr(function, "__name__", "")]
+    names += [name for name, value in list(namespace.items()) if value is function]
+    if not any(namespace.get(name) is function for name in names):
+        namespace = getattr(inspect.unwrap(function), "__globals__", namespace)
+    suites = _suites_with(names)
+    found = [Attempt(s, name, function, namespace) for name in names for s in suites if name in s.exercises]
+    return max(found, key=_likeness) if found[1:] else found[0]
+
+
+def _suites_with(names: list[str]) -> list[Suite]:
+    nearby = nearby_suite(Path.cwd())
+    suites = [nearby] if nearby and nearby.exercises.keys() & set(names) else list(installed_suites())
+    if not any(suite.exercises.keys() & set(names) for suite in suites):
+        every = [name for suite in filter(None, [nearby, *suites]) for name in suite.exercises]
+        advice = did_you_mean(names[0], dict.fromkeys(every))
+        if not advice and nearby:
+            advice = f" This lesson has {', '.join(nearby.exercises)}."
+        advice = advice or f" Keep the lesson's {CHECKS} beside the notebook."
+        raise CourseError(f"There is no exercise called {names[0]!r}.{advice}")
+    return suites
+
+
+def _likeness(attempt: Attempt) -> tuple[int, int]:
+    """Two lessons can use one name, as with gradient_descent."""
+    parameters = inspect.signature(attempt.function).parameters.keys() & attempt.checks.parameters
+    return len(parameters), len(attempt.suite.exercises.keys() & attempt.namespace.keys())

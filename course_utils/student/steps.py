@@ -1,0 +1,87 @@
+"""What a learner should do when a name is not defined: the cause lies in their notebook as a whole."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import course_utils
+from course_utils.judge.suite import Suite
+from course_utils.notebook.statements import Statement, split_statements
+from course_utils.student.attempts import Namespace, passes
+from course_utils.student.library import current_suite
+from course_utils.student.saved import saved_cells
+
+CATCH_UP = "Choose Run > Run All Above Selected Cell, and then run this one again."
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    catch_up: bool = False  # running the cells above is the cure, so a button can do it
+    code: str = ""  # to be pasted into a cell
+
+
+def waiting_for(names: Sequence[str]) -> str:
+    condition = "they pass" if names[1:] else "that passes"
+    return f"This cell is waiting for {_listed(names)}. Run it again once {condition}."
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def step_for(name: str, namespace: Namespace, in_answer: bool = False) -> Step | None:
+    """The way to get `name` defined, or None if the learner's own code is at fault.
+
+    An answer should read none of the notebook's variables, so for one only imports and functions count.
+    """
+    if not (suite := current_suite(namespace)):
+        return None
+    above, below = _around_this_cell(suite, namespace)
+
+    def makers(sources: Sequence[str]) -> list[tuple[str, Statement]]:
+        found = [(source, s) for source in sources for s in split_statements(source) if name in s.binds]
+        return [(source, s) for source, s in found if not (in_answer and s.kind in ("constant", "other"))]
+
+    if found := makers(above):
+        return _run_above(name, found[0][1], suite, namespace)
+    if any(statement.kind == "definition" for _, statement in makers(below)):
+        return Step(f"`{name}` is defined further down. Run its cell first, and then this one.")
+    if name in suite.exercises:
+        start = f"def {name}({', '.join(suite.exercises[name].parameters)}):"
+        return Step(f"No cell defines `{name}`. Its answer should start with this line:", code=start)
+    paste = f"No cell above makes `{name}`. Put this in a new cell above, and run it:"
+    if name in course_utils.__all__:
+        return Step(paste, code=f"from course_utils import {name}")
+    kept = {statement.text for source in below for statement in split_statements(source)}
+    for source, statement in makers([source for source, _ in suite.given])[:1]:
+        if statement.kind == "import":
+            return Step(paste, code=statement.text)
+        if statement.text not in kept:
+            return Step(paste, code=source)
+    return None
+
+
+def _around_this_cell(suite: Suite, namespace: Namespace) -> tuple[list[str], list[str]]:
+    """The code above the running cell, and from it on. A cell that is not saved yet counts as the last."""
+    sources = [cell.source.strip() for cell in saved_cells(suite.lesson, namespace) if cell.kind == "code"]
+    if not sources:
+        stubs = [f"def {name}(): ..." for name in suite.exercises]
+        return [source for source, _ in suite.given] + stubs, []
+    running = namespace.get("In", [""])[-1].strip()
+    place = sources.index(running) if running in sources else len(sources)
+    return sources[:place], sources[place:]
+
+
+def _run_above(name: str, maker: Statement, suite: Suite, namespace: Namespace) -> Step:
+    if maker.kind == "broken":
+        return Step(f"The cell that defines `{name}` cannot run ({maker.syntax_error}). Mend it, and run it.")
+    needs = [one for one in suite.exercises if "ready" in maker.reads and one in maker.reads]
+    cause = "has not run since the kernel started"
+    if needs and all(one in namespace for one in needs):
+        cause = "has yet to run with your answers"
+        if waiting := [one for one in needs if not passes(suite, one, namespace, {})]:
+            return Step(
+                f"This cell needs `{name}`, from a cell above that is waiting for {_listed(waiting)}. "
+                "Finish that first, and then run the cells from there to here."
+            )
+    return Step(f"This cell needs `{name}`, from a cell above that {cause}. {CATCH_UP}", catch_up=True)
