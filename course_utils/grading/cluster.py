@@ -7,13 +7,12 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 from course_utils.errors import CourseError
 from course_utils.grading.grader import Grader, failure
 from course_utils.grading.plan import Plan, engine_digest
-from course_utils.grading.pool import Job
+from course_utils.grading.pool import Job, has_room
 from course_utils.grading.scorecard import Scorecard
 
 _WAIT = 20  # seconds, for the scheduler and for a first worker
@@ -27,21 +26,21 @@ def grade_on_cluster(plan: Plan, jobs: Iterable[Job], address: str) -> Iterator[
 
         # As a task's result, and not scattered, so that it can be made again if its worker dies.
         shared = client.submit(bytes, pickle.dumps(plan))
-        pending: dict[Any, Job] = {}
+        pending: dict[Any, list[Job]] = {}
         finished = as_completed()
         try:
             while True:
-                room = 4 * max(1, sum(client.nthreads().values())) - len(pending)
-                for job in islice(remaining, max(room, 0)):
+                threads = max(1, sum(client.nthreads().values()))
+                while has_room(pending.values(), threads) and (job := next(remaining, None)):
                     future = client.submit(
                         _grade, run, engine_digest(), shared, pickle.dumps(job), pure=False
                     )
-                    pending[future] = job
+                    pending[future] = [job]
                     finished.add(future)
                 if not pending:
                     return
                 for future in finished.next_batch():
-                    job = pending.pop(future)
+                    (job,) = pending.pop(future)
                     try:
                         yield future.result()
                     except Exception as error:

@@ -8,7 +8,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from itertools import islice
@@ -24,11 +24,27 @@ from course_utils.grading.scorecard import Scorecard
 from course_utils.grading.work import Work
 
 Job = tuple[str, Work]
-_CHUNK = 5  # jobs sent at a time. Few are read ahead, which keeps memory flat however large the class
+_CHUNK, _CHUNK_BYTES = 5, 2**20  # sent to a worker at a time: this many jobs, or fewer if they are large
+_SPARE_BYTES = 16 * 2**20  # what may be read beyond the jobs in hand, so that no worker waits for its next
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def has_room(pending: Collection[Sequence[Job]], workers: int) -> bool:
+    """Whether to read further work. Memory then depends on the number of workers, and not of students."""
+    size = sum(work.size for jobs in pending for _, work in jobs)
+    return len(pending) < workers or (len(pending) < 4 * workers and size < _SPARE_BYTES)
+
+
+def _take(jobs: Iterator[Job]) -> list[Job]:
+    chunk: list[Job] = []
+    for job in islice(jobs, _CHUNK):
+        chunk.append(job)
+        if sum(work.size for _, work in chunk) > _CHUNK_BYTES:
+            break
+    return chunk
 
 
 def grade_here(plan: Plan, jobs: Iterable[Job]) -> Iterator[Scorecard]:
@@ -54,15 +70,16 @@ def grade_in_parallel(plan: Plan, jobs: Iterable[Job], count: int) -> Iterator[S
             idle.put(worker)
 
     threads, remaining = ThreadPoolExecutor(count), iter(jobs)
-    chunks = iter(lambda: list(islice(remaining, _CHUNK)), [])
-    pending: set[Future[list[Scorecard]]] = set()
+    pending: dict[Future[list[Scorecard]], list[Job]] = {}
     try:
         while True:
-            pending |= {threads.submit(grade, chunk) for chunk in islice(chunks, 2 * count - len(pending))}
+            while has_room(pending.values(), count) and (chunk := _take(remaining)):
+                pending[threads.submit(grade, chunk)] = chunk
             if not pending:
                 return
-            done, pending = wait(pending, return_when=FIRST_COMPLETED)
-            yield from (graded for future in done for graded in future.result())
+            finished = wait(pending, return_when=FIRST_COMPLETED).done.pop()
+            del pending[finished]
+            yield from finished.result()
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         for worker in workers:

@@ -26,6 +26,10 @@ class Work:
     is_too_large: bool = False
 
     @cached_property
+    def size(self) -> int:
+        return sum(map(len, self.files.values()))
+
+    @cached_property
     def digest(self) -> str:
         return digest_of({"": self.refusal.encode()} if self.refusal else self.files)
 
