@@ -1,12 +1,9 @@
 """Proving a lesson's checks: right answers pass, and wrong ones fail under their own names."""
 
-import os
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir
 from dataclasses import dataclass, field
 from functools import cache
-from multiprocessing import get_context
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -14,6 +11,8 @@ from threadpoolctl import threadpool_limits
 from course_utils.authoring.build import PUBLIC, Variant, builder
 from course_utils.authoring.lesson import Lesson, faults_in, load_lesson
 from course_utils.authoring.mutants import mutants
+from course_utils.authoring.shortcuts import shortcuts_that_pass
+from course_utils.authoring.workers import Died, in_workers
 from course_utils.errors import CourseError, did_you_mean
 from course_utils.judge.diagnose import diagnose
 from course_utils.judge.explain import explain
@@ -63,9 +62,15 @@ def verify_lessons(folders: Iterable[Path], seeds: int, only: str | None = None)
     if not jobs:
         advice = did_you_mean(only or "", [name for _, name in every])
         raise CourseError(f"There is no exercise {f'called {only!r} ' * bool(only)}to verify.{advice}")
-    with ProcessPoolExecutor(min(len(jobs), os.cpu_count() or 1), get_context("spawn")) as pool:
-        for future in [pool.submit(_verify, folder, name, seeds) for folder, name in jobs]:
-            yield future.result()
+    proofs = in_workers(_verify, [(folder, name, seeds) for folder, name in jobs])
+    for proof, (folder, name) in zip(proofs, jobs, strict=True):
+        if isinstance(proof, Died):
+            fault = (
+                f"its process ended with the exit code {proof.exit_code}: "
+                "an answer or a mutant crashed Python, ended it, or ran out of memory"
+            )
+            proof = Proof(folder.name, name, faults=[fault])
+        yield proof
 
 
 _load = cache(load_lesson)
@@ -96,6 +101,7 @@ def verify_exercise(lesson: Lesson, name: str, seeds: int) -> Proof:
         _prove_right(proof, lesson, suites)
         _prove_mistakes(proof, lesson, suites)
         _prove_mutants(proof, lesson, suites, sample)
+        proof.faults += shortcuts_that_pass(lesson, name, list(suites.values()))
     return proof
 
 
