@@ -384,9 +384,10 @@ def _(rng: np.random.Generator) -> Iterator[Case]:
         (0.25, 2, "t[0] ** 3 - 2 * t[0] * t[1] ** 2"),
         (0.125, 3, "t[0] * t[1] * t[2] + t[2] ** 3"),
         (2**-16, 4, "np.sin(t[0]) * t[1] + t[2] ** 2 * t[3]"),
+        (0.5, 1, "t[0] ** 3"),
     ]:
         theta = rng.choice([-1, 1], k) * rng.integers(3, 11, k) / 4
-        yield Case(Expr(f"lambda t: {formula}"), theta, h, note=f"{k} parameters, h={h:.3g}")
+        yield Case(Expr(f"lambda t: {formula}"), theta, h, note=f"k={k}, h={h:.3g}")
 
 
 CENTRAL = "(f(theta + nudge) - f(theta - nudge)) / (2 * h)"
@@ -550,6 +551,8 @@ def _(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(TINY, TINY_THETA, 0.1, 3, note="the example worked by hand, for 3 steps")
     for n, lr, steps in [(5, 0.15, 1), (4, 0.05, 6), (9, 0.02, 25)]:
         yield Case(draw_data(rng, n), draw_theta(rng), lr, steps, note=f"lr={lr}, num_iterations={steps}")
+    on_the_line = np.array([[1.0, 3.0], [2.0, 5.0], [3.0, 7.0]])
+    yield Case(on_the_line, TINY_THETA, 0.1, 4, note="4 updates from a perfect fit", aspect="no early stop")
 
 
 UPDATE = "theta = theta - lr * compute_gradients(data, theta)"

@@ -67,7 +67,8 @@ def _(f: Callable[..., Any], N: int, V: int, seed: int) -> dict[str, Any]:
         "each of the four arrays is a fresh random draw": all(
             a.max() - a.min() > 0.5 * a.max() for a in first
         )
-        and len({tuple(a.ravel()[:5]) for a in first}) == 4,
+        and all(np.unique(a).size > a.size / 4 for a in first)
+        and all(np.isin(a, b).mean() < 0.9 for a in first for b in first if a is not b),
         "the same seed gives the same values": varies and all(map(np.array_equal, first, again)),
         "another seed gives other values": varies
         and not any(np.array_equal(a, b) for a, b in zip(first, other, strict=True) if a.max() > a.min()),
@@ -619,22 +620,24 @@ WORDS = ["be", "not", "or", "that", "to", "thou", "art"]
 
 
 def training_case(
-    rng: np.random.Generator, V: int, N: int, windows: int, steps: int, aspect: str = ""
+    rng: np.random.Generator, V: int, N: int, windows: int, steps: int, aspect: str = "", **settings: int
 ) -> Case:
     """A short run from fixed signed weights, which stand in for the learner's own random ones."""
-    data = rng.permutation(np.resize(WORDS[:V], windows + 4)).tolist()
+    C = settings.get("C", 2)
+    data = rng.permutation(np.resize(WORDS[:V], windows + 2 * C)).tolist()
     word2Ind, _ = get_dict(data)
     alpha = round(rng.uniform(0.3, 0.8), 1)
-    x, _ = next(get_batches(data, word2Ind, V, 2, windows))
+    x, _ = next(get_batches(data, word2Ind, V, C, windows))
     while True:
         start = signed_parameters(rng, N, V)
         if exercises_the_relu(start[0] @ x + start[2]):
             break
     shapes = ["N, V", "V, N", "N, 1", "V, 1"]
     arrays = (f"np.reshape({a.ravel().tolist()}, ({shape}))" for a, shape in zip(start, shapes, strict=True))
+    shown = "".join(f", {name}={value}" for name, value in settings.items())
     return Case(
-        *(data, word2Ind, N, V, steps, alpha),
-        note=f"{len(data)} words, V={V}, N={N}, num_iters={steps}, alpha={alpha}, from fixed weights",
+        *(data, word2Ind, N, V, steps, alpha, *settings.values()),
+        note=f"{len(data)} words, V={V}, N={N}, num_iters={steps}, alpha={alpha}{shown}, from fixed weights",
         aspect=aspect,
         given={"initialize_model": Expr(f"lambda N, V, random_seed=1: ({', '.join(arrays)})")},
     )
@@ -642,10 +645,11 @@ def training_case(
 
 @gradient_descent.cases
 def _(rng: np.random.Generator) -> Iterator[Case]:
-    # A batch holds each of 4 or 8 windows equally often, so only the last case depends on the shuffle.
+    # A batch holds each of 4 or 8 windows equally often, so the first two do not depend on the shuffle.
     yield training_case(rng, V=4, N=2, windows=4, steps=1)
     yield training_case(rng, V=5, N=3, windows=8, steps=3)
     yield training_case(rng, V=6, N=3, windows=45, steps=2, aspect="the stated batches")
+    yield training_case(rng, V=5, N=2, windows=9, steps=2, aspect="the stated batches", C=3, batch_size=5)
 
 
 UPDATES = [f"{name} = {name} - alpha * grad_{name}" for name in ("W1", "W2", "b1", "b2")]
@@ -725,13 +729,13 @@ gradient_descent.mistake("wrong-order", None, ("return W1, W2, b1, b2", "return 
 
 
 @gradient_descent.right
-def with_a_break_and_a_printed_cost(data, word2Ind, N, V, num_iters, alpha=0.03):
+def with_a_break_and_a_printed_cost(data, word2Ind, N, V, num_iters, alpha=0.03, C=2, batch_size=64):
     W1, W2, b1, b2 = initialize_model(N, V, random_seed=282)
-    for step, (x, y) in enumerate(get_batches(data, word2Ind, V, 2, 64), 1):
+    for step, (x, y) in enumerate(get_batches(data, word2Ind, V, C, batch_size), 1):
         z, h = forward_prop(x, W1, W2, b1, b2)
         yhat = softmax(z)
-        print(f"step {step}: cost {compute_cost(y, yhat, 64):.4f}")
-        gW1, gW2, gb1, gb2 = back_prop(x, yhat, y, h, W1, W2, b1, b2, 64)
+        print(f"step {step}: cost {compute_cost(y, yhat, batch_size):.4f}")
+        gW1, gW2, gb1, gb2 = back_prop(x, yhat, y, h, W1, W2, b1, b2, batch_size)
         W1 -= alpha * gW1
         W2 -= alpha * gW2
         b1 -= alpha * gb1

@@ -968,6 +968,8 @@ def _(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(np.array([[1, 2], [3, 4]]), np.array([7, 8]))
     for m, C in [(3, 2), (4, 3)]:
         yield Case(indices(rng, 9, m, 2 * C), rng.permutation(9)[:m], note=f"{m} windows, C={C}")
+    a, b, c = rng.permutation(9)[:3]
+    yield Case(np.array([[a, b], [c, b], [a, b]]), np.array([a, c, a]), note="a window that comes twice")
 
 
 @skipgram_pairs.probe

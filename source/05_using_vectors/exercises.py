@@ -1,12 +1,13 @@
 """How lesson 05's exercises are checked: cases, hints, known mistakes and other right answers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 
 from course_utils import sigmoid
-from course_utils.authoring import Case, Exercise, Expr
+from course_utils.authoring import Case, Exercise
 
 BY_HAND = "the example worked by hand"
 WORDS = ["ale", "bed", "cup", "dog", "elm", "fox", "gem", "hat", "ink", "jar", "key", "lute"]
@@ -49,8 +50,10 @@ def _(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(u, v, note="N=5")
     yield Case(u, (v / np.abs(v).max() * 0.1 - u / 2).round(2), note="nearly opposite vectors")
     yield Case(np.array([1.0, 0.0, 0.0]), np.array([0.5, -0.5, 0.0]) * 2**0.5, note="unit vectors")
+    yield Case(np.array([2.0, -3.0, 1.0]), np.array([1.0, 0.0, 2.0]), note="u's entries add up to 0")
     yield Case(np.zeros(5), v, note="u is all zeros", aspect="zero vectors")
     yield Case(u, np.zeros(5), note="v is all zeros", aspect="zero vectors")
+    yield Case(np.zeros(3), np.zeros(3), note="both are all zeros", aspect="zero vectors")
 
 
 LENGTHS = "np.linalg.norm(u) * np.linalg.norm(v)"
@@ -159,6 +162,7 @@ def _(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(query, words, vectors, k, exclude, note=f"V={V}, N={N}, {len(exclude)} words excluded")
     yield Case((unit(query) / 2).round(6), words, vectors, 7, [], note="a short query")
     yield Case(vectors[4].copy(), words, vectors, 1, [], note="a word's own vector, with nothing excluded")
+    yield Case(query, words, vectors, len(words) - len(exclude), exclude, note="every word that remains")
 
 
 COSINES = "vectors @ query / np.linalg.norm(vectors, axis=1)"
@@ -415,14 +419,19 @@ def _(rng: np.random.Generator) -> Iterator[Case]:
     X = np.column_stack([[800, -800, 45, *rng.uniform(-2, 2, 2).round(1)], np.ones(5)])
     y = np.array([1.0, 0.0, 1.0, 0.0, 1.0])
     yield Case(X, y, np.array([1.0, 0.5]), note="some very large scores", aspect="large scores")
-    # Among this many examples, what a clip takes off the one large charge is within the tolerance.
-    yield Case(
-        Expr("np.array([[37.0, 1.0]] + [[6.5, 1.0]] * 4999)"),
-        Expr("np.zeros(5000)"),
-        np.array([1.0, 0.5]),
-        note="a very large score with the label 0, in the first of 5,000 rows",
-        aspect="large scores",
-    )
+    # On the wrong side, a clip changes the value, so the loss need only be finite.
+    X, y = np.array([[800.0, 1.0], [-800.0, 1.0]]), np.array([0.0, 1.0])
+    yield Case(X, y, np.array([1.0, 0.5]), True, note="very large scores, both wrong", aspect="large scores")
+
+
+@logistic_loss.probe
+def _(
+    f: Callable[..., Any], X: np.ndarray, y: np.ndarray, theta: np.ndarray, only_finite: bool = False
+) -> dict[str, Any]:
+    loss = f(X, y, theta)
+    if only_finite:
+        return {"the loss stays finite": loss is not None and bool(np.isfinite(loss).all())}
+    return {"the loss": loss}
 
 
 TERMS = "y * np.logaddexp(0, -z) + (1 - y) * np.logaddexp(0, z)"
