@@ -17,7 +17,7 @@ from course_utils.judge.invoke import Plain, invoke
 from course_utils.judge.local import SECONDS, out_of_time, quietly
 from course_utils.judge.observe import observe
 from course_utils.judge.suite import Case, Checks, Mistake, Outcome, Suite
-from course_utils.judge.verdict import wrong_parts
+from course_utils.judge.verdict import judge
 
 PUBLIC = "public"
 
@@ -113,11 +113,9 @@ class Builder:
         raise CourseError(f"{self._cases_line}: the solution of {checks.name} {problem}.")
 
     def _mistake(self, checks: Checks, name: str, variant: Variant) -> Mistake:
-        outcomes = [observe(checks, case, variant) for case in checks.cases]
-        differing = tuple(
-            got if got.changed or wrong_parts(checks, got, expected) else None
-            for got, expected in zip(outcomes, checks.expected_parts, strict=True)
-        )
+        verdict = judge(checks, variant)
+        pairs = zip(verdict.outcomes, verdict.wrong, strict=True)
+        differing = tuple(got if got.changed or wrong else None for got, wrong in pairs)
         return Mistake(name, self.exercise.messages[name], differing)
 
 

@@ -4,8 +4,6 @@ import hashlib
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from course_utils.judge.compare import as_numbers, difference
 from course_utils.judge.suite import Checks, Mistake, Outcome
 from course_utils.judge.verdict import Verdict, wrong_parts
@@ -34,6 +32,11 @@ def diagnose(verdict: Verdict, variables: Sequence[str] = ()) -> tuple[str | Non
             f"Your function reads {', '.join(f'`{name}`' for name in variables)} from the notebook. "
             "The checks call it on other inputs, so it must work everything out from its own arguments."
         )
+    if verdict.idle:
+        return None, (
+            "Whatever it is given, it hands back only its arguments, as they came in, or fixed values. "
+            "Is the result worked out, and is that what you return?"
+        )
     if not checks.probe and (known := next((m for m in possible if _explains_some(m, verdict)), None)):
         return known.name, f"{known.message} Something else is wrong as well: fix this, and check again."
     return None, ""
@@ -44,7 +47,7 @@ def _changes_arguments(mistake: Mistake) -> bool:
 
 
 def alike(checks: Checks, got: Outcome, other: Outcome) -> bool:
-    if got.kind != other.kind:
+    if got.kind != other.kind or (checks.probe and got.idle != other.idle):  # facts alone hide that
         return False
     if got.kind == "returned":
         return difference(got.value, other.value, checks.rtol, checks.atol) is None
@@ -81,29 +84,6 @@ def _is_reordered(verdict: Verdict) -> bool:
             if all(difference(part, value, checks.rtol, checks.atol) for part in parts.values()):
                 return False
     return True
-
-
-def observation(got: Any, expected: Any) -> str:
-    """What can be said of a wrong value that no known mistake explains."""
-    ours, theirs = as_numbers(expected), as_numbers(got)
-    if ours is None or theirs is None:
-        return ""
-    if ours.shape != theirs.shape:
-        if ours.shape == theirs.shape[::-1]:
-            return "Rows and columns have changed places. Follow the shapes through your code, step by step."
-        return "Print the shape after each step, and compare it with the docstring."
-    with np.errstate(all="ignore"):
-        if not np.isfinite(theirs).all() and np.isfinite(ours).all():
-            return "Look for a division by zero, the log of zero, or the exponential of a large number."
-        ratios = theirs[ours != 0] / ours[ours != 0]
-        if (
-            ratios.size > 1
-            and ratios[0]
-            and abs(ratios[0] - 1) > 1e-3
-            and np.allclose(ratios, ratios[0], rtol=1e-4, atol=0)
-        ):
-            return f"On this input, every value is {ratios[0]:.4g} times what it should be."
-    return ""
 
 
 def behaviour(verdict: Verdict) -> str:

@@ -1,36 +1,16 @@
 """Putting a verdict into a teaching assistant's words."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from course_utils.judge.compare import difference, show, show_argument
-from course_utils.judge.diagnose import behaviour, diagnose, observation
+from course_utils.judge.diagnose import behaviour, diagnose
+from course_utils.judge.remarks import on_error, on_value
 from course_utils.judge.result import Result
 from course_utils.judge.suite import Checks, Outcome
 from course_utils.judge.verdict import Verdict, earned, score
-
-_ON_ERRORS = [
-    (
-        "broadcast|mismatch in its core dimension|not aligned",
-        "Two shapes do not fit on that line. Print each one, and compare them with the docstring.",
-    ),
-    (
-        "multiply sequence|operand.*'(list|tuple)'|'(list|tuple)' object has no attribute",
-        "A list or tuple is being used as an array. If a function of yours returns it, use `np.array`.",
-    ),
-    (r"bitwise_xor|operand type\(s\) for \^", "In Python a power is `**`, not `^`."),
-    (
-        "arrays can be converted",
-        "Functions from `math` take one number. NumPy's, such as `np.sqrt`, take arrays.",
-    ),
-    (r"(float|int|ndarray)\d*' object is not callable", "Is a `*` missing before a bracket?"),
-    ("truth value of an array", "`if`, `min` and `max` want one number. Try `np.where` or `np.maximum`."),
-    ("NameError", "Is that name misspelt? A function should get all that it needs from its arguments."),
-    ("NoneType", "Something there is None. Does each function that you call end with a `return`?"),
-]
 
 
 def explain(public: Verdict, hidden: Verdict | None = None, variables: Sequence[str] = ()) -> Result:
@@ -121,7 +101,7 @@ def _what_is_wrong(verdict: Verdict, index: int) -> tuple[str, str]:
         return f"this should be true, and is not: {name}", ""
     label = "result" if name == "the result" else name
     sentence = difference(parts.get(name), expected, checks.rtol, checks.atol, label)
-    return str(sentence), observation(parts.get(name), expected)
+    return str(sentence), on_value(verdict, index, name)
 
 
 def _failure(got: Outcome) -> tuple[str, str]:
@@ -129,5 +109,4 @@ def _failure(got: Outcome) -> tuple[str, str]:
         return f"it returned {got.error}", "Compare what you return with the docstring."
     if got.kind == "stopped":
         return got.error, "Does every loop end, and is every array about the size of the input?"
-    remark = next((advice for words, advice in _ON_ERRORS if re.search(words, got.error)), "")
-    return got.error + (f", at {got.where}" if got.where else ""), remark
+    return got.error + (f", at {got.where}" if got.where else ""), on_error(got.error)

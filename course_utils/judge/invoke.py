@@ -75,7 +75,7 @@ def _bound(namespace: dict[str, Any], given: dict[str, Any]) -> Iterator[None]:
 
 
 def describe_error(error: BaseException, namespace: dict[str, Any]) -> Plain:
-    """The error, and the last line of the student's own code that it passed through."""
+    """The error, the last line of the student's own code that it passed through, and what led there."""
     frames = [
         (frame, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
@@ -85,7 +85,10 @@ def describe_error(error: BaseException, namespace: dict[str, Any]) -> Plain:
     if frames:
         code, line = frames[-1][0].f_code, frames[-1][1]
         text = traceback.FrameSummary(code.co_filename, line, code.co_name).line
-        where = f"line {line} of the cell that defines {code.co_qualname.partition('.')[0]}"
+        first, last = (frames[i][0].f_code.co_qualname.partition(".")[0] for i in (0, -1))
+        where = f"line {line} of the cell that defines {last}"
+        if first != last:  # the function that raised may be right, and have been given something wrong
+            where += f" (reached from line {frames[0][1]} of {first})"
         where += f": {text}" if text else ""
     return {
         "kind": "unfinished" if isinstance(error, NotImplementedError) else "raised",

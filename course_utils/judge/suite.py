@@ -47,6 +47,7 @@ class Outcome:
     where: str = ""
     changed: tuple[int, ...] = ()  # the positions of the arguments that it changed
     silent: bool = False  # it returned None
+    idle: bool = False  # on this case and all the others, it returned only its arguments or fillers
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,7 @@ def _dump_checks(checks: Checks) -> dict[str, Any]:
             outcome.error,
             outcome.changed,
             outcome.silent,
+            outcome.idle,
         ]
 
     return {
@@ -146,7 +148,7 @@ def load_suite(text: str | bytes) -> Suite:
 
 def _load_checks(stored: dict[str, Any]) -> Checks:
     def load(plain: Any) -> Any:
-        return plain and Outcome(plain[0], decode(plain[1]), plain[2], "", tuple(plain[3]), plain[4])
+        return plain and Outcome(plain[0], decode(plain[1]), plain[2], "", tuple(plain[3]), *plain[4:])
 
     def load_case(plain: dict[str, Any]) -> Case:
         case = Case(note=plain["note"], aspect=plain["aspect"])

@@ -1,9 +1,11 @@
 """Running a function over its cases, and turning what it got wrong into points."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from course_utils.judge.compare import difference
+from course_utils.judge.idle import is_idle
+from course_utils.judge.invoke import Plain
 from course_utils.judge.observe import Call, observe
 from course_utils.judge.suite import Checks, Outcome
 
@@ -30,6 +32,10 @@ class Verdict:
         return any(outcome.changed for outcome in self.outcomes)
 
     @property
+    def idle(self) -> bool:
+        return all(outcome.idle for outcome in self.outcomes)
+
+    @property
     def passed(self) -> bool:
         return not any(self.wrong) and not self.changed
 
@@ -45,10 +51,18 @@ def wrong_parts(checks: Checks, got: Outcome, expected: dict[str, object]) -> li
 
 def judge(checks: Checks, call: Call) -> Verdict:
     outcomes: list[Outcome] = []
+    calls: list[tuple[Plain, Plain]] = []
+
+    def noting(request: Plain) -> Plain:
+        calls.append((request, call(request)))
+        return calls[-1][1]
+
     for case in checks.cases:
         over = outcomes and outcomes[-1].kind in FATAL
-        outcomes.append(outcomes[-1] if over else observe(checks, case, call))
+        outcomes.append(outcomes[-1] if over else observe(checks, case, noting))
     wrong = [wrong_parts(checks, *pair) for pair in zip(outcomes, checks.expected_parts, strict=True)]
+    if any(wrong) and all(o.kind in ("returned", "unusable") for o in outcomes) and is_idle(calls):
+        outcomes = [replace(outcome, idle=True) for outcome in outcomes]
     return Verdict(checks, outcomes, wrong)
 
 
@@ -62,7 +76,11 @@ def passes(checks: Checks, call: Call) -> bool:
 
 
 def earned(*verdicts: Verdict) -> dict[Criterion, bool]:
-    """Whether each criterion was met on every case. An aspect counts only on top of the plain cases."""
+    """Whether each criterion was met on every case.
+
+    An aspect counts only on top of the plain cases, and nothing counts that was met by doing no work.
+    """
+    idle = verdicts[0].idle
     failed = set().union(*(verdict.failed for verdict in verdicts))
     criteria = dict.fromkeys(
         (case.aspect, part)
@@ -72,7 +90,8 @@ def earned(*verdicts: Verdict) -> dict[Criterion, bool]:
     )
     plain_failed = any(not aspect for aspect, _ in failed)
     return {
-        (aspect, part): (aspect, part) not in failed
+        (aspect, part): not idle
+        and (aspect, part) not in failed
         and not (("", part) in failed if ("", part) in criteria else plain_failed)
         for aspect, part in criteria
     }
