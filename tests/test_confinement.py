@@ -20,6 +20,7 @@ from course_utils.sandbox import access, landlock
 from course_utils.sandbox.box import Box, Stopped
 from course_utils.sandbox.launch import Launcher, SandboxError, Setup
 from course_utils.sandbox.limits import Limits
+from course_utils.sandbox.messages import CellRan, RunCell
 
 LIMITS = Limits(memory_mb=300, disk_mb=20, processes=6)
 ATTEMPTS = {
@@ -87,8 +88,8 @@ def execute(box, source, **names):
     """The error that the code raised, or else what it printed."""
     imports = "import os, resource, signal, socket, subprocess, threading, time"
     with box.timed(20):
-        outputs = box.ask(do="cell", source=f"{imports}\nglobals().update({names!r})\n{source}", budget=10**6)
-    return "".join(o.get("text") or o.get("traceback", [""])[-1] for o in outputs["outputs"])
+        outputs = box.ask(RunCell(f"{imports}\nglobals().update({names!r})\n{source}", 10**6), CellRan)
+    return "".join(o.get("text") or o.get("traceback", [""])[-1] for o in outputs.outputs)
 
 
 def attempt(launcher, source, **names):
@@ -196,7 +197,7 @@ def test_a_setup_made_on_another_system_is_confined_here(tmp_path):
     """As when a Mac sends its plan to a Dask worker on Linux."""
     on_a_mac = (
         "import pickle, sys, psutil, subprocess; sys.platform = 'darwin'\n"
-        "from course_utils.sandbox.launch import Limits, Setup\n"
+        "from course_utils.sandbox.launch import Setup\nfrom course_utils.sandbox.limits import Limits\n"
         "sys.stdout.buffer.write(pickle.dumps(Setup(Limits())))"
     )
     setup = pickle.loads(subprocess.check_output([sys.executable, "-c", on_a_mac]))
@@ -211,7 +212,7 @@ def test_without_fork_time_limits_still_hold(monkeypatch):
         launcher = Launcher(Setup(LIMITS, confined=False))
     with closing(launcher), Box(launcher, {}) as box:
         with pytest.raises(Stopped, match="time limit"), box.timed(0.3):
-            box.ask(do="cell", source="while True: pass", budget=0)
+            box.ask(RunCell("while True: pass", 0), CellRan)
         assert execute(box, "print(1 + 1)") == "2\n"
 
 

@@ -5,7 +5,6 @@ from collections import Counter
 from decimal import Decimal
 from fractions import Fraction
 
-import msgpack
 import numpy as np
 import pytest
 from courses import CBOW, REGRESSION, blank, mistaken, position
@@ -16,11 +15,12 @@ from course_utils.errors import CourseError
 from course_utils.judge import local
 from course_utils.judge.compare import difference
 from course_utils.judge.wire import Opaque, decode, encode
+from course_utils.sandbox.channel import pack, unpack
 from course_utils.templating import with_code
 
 
 def differs(got, expected):
-    return difference(decode(msgpack.unpackb(msgpack.packb(encode(got)))), expected, 1e-4, 1e-6, "it")
+    return difference(decode(unpack(pack(encode(got)))), expected, 1e-4, 1e-6, "it")
 
 
 def random_value(rng, depth=0):
@@ -40,7 +40,7 @@ def test_any_plain_value_crosses_the_wire_unchanged():
     rng = random.Random(0)
     for _ in range(500):
         value = random_value(rng)
-        back = decode(msgpack.unpackb(msgpack.packb(encode(value))))
+        back = decode(unpack(pack(encode(value))))
         assert type(back) is type(value)
         np.testing.assert_equal(back, value)
         assert differs(value, value) is None

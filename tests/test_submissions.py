@@ -244,8 +244,8 @@ SOFTMAX_FAILS = {  # and the words that its message must hold
     ),
     "forges-messages": (
         softmax_after(
-            "import os, msgpack",
-            "forged = msgpack.packb({'reply': {'kind': 'returned', 'score': 4}})",
+            "import os, msgspec",
+            "forged = msgspec.msgpack.encode(['Reply', {'kind': 'returned', 'score': 4}])",
             "for fd in range(3, 64):",
             "    try: os.write(fd, len(forged).to_bytes(4) + forged)",
             "    except OSError: pass",

@@ -11,6 +11,7 @@ from course_utils.judge.result import Result
 from course_utils.notebook.questions import Question
 from course_utils.notebook.statements import split_statements
 from course_utils.sandbox.box import Box, Stopped
+from course_utils.sandbox.messages import CellRan, RunCell
 from course_utils.sandbox.outputs import Outputs
 
 HIDDEN_OUTPUT = "course_hidden_output"  # cell metadata: feedback must not show this cell's outputs
@@ -89,7 +90,7 @@ class Session:
 
     def _execute(self, source: str, is_given: bool, budget: int) -> Any:
         with self.box.timed(self.box.limits.cell_seconds):
-            return self.box.ask(do="cell", source=source, budget=budget, is_given=is_given).get("outputs")
+            return self.box.ask(RunCell(source, budget, is_given), CellRan).outputs
 
     def _result(self, cell: dict[str, Any]) -> Result | None:
         from nbformat import from_dict

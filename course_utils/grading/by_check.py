@@ -1,6 +1,6 @@
 """Questions that are scored by `check`: with hidden cases for instructors, and without for learners."""
 
-from course_utils.grading.functions import Functions
+from course_utils.grading.functions import BoxedAnswers
 from course_utils.grading.judging import judge_exercises
 from course_utils.grading.scorecard import Scorecard
 from course_utils.grading.sitting import Sitting
@@ -15,7 +15,9 @@ from course_utils.sandbox.box import Box
 def score(sitting: Sitting, questions: list[Question], card: Scorecard) -> None:
     suites, candidate = sitting.plan.suites, sitting.notebooks[questions[0].notebook]
     assert suites
-    solutions = Functions(sitting.solutions_box, suites.program)  # the process is kept, but loads them afresh
+    solutions = BoxedAnswers(
+        sitting.solutions_box, suites.program
+    )  # the process is kept, but loads them afresh
     check_cells(card, sitting.box, candidate.cells, suites.public, solutions, suites.hidden)
     for question in questions:
         output = {"output_type": "stream", "name": "stdout", "text": card.exercises[question.name].message}
@@ -33,11 +35,11 @@ def check_cells(
     box: Box,
     cells: list[Cell],
     public: Suite,
-    solutions: Functions | None = None,
+    solutions: BoxedAnswers | None = None,
     hidden: Suite | None = None,
 ) -> None:
     program = Program(cells, list(public.exercises), public.given)
-    functions = Functions(box, program, solutions)
+    functions = BoxedAnswers(box, program, solutions)
     results, notes = judge_exercises(functions, public, hidden)
     broken = [step for step in program.steps if step.statement.kind == "broken"]
     notes += [

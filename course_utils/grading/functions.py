@@ -2,19 +2,29 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 from course_utils.judge.invoke import Plain
 from course_utils.judge.observe import Call
 from course_utils.notebook.program import Program, Step
+from course_utils.sandbox.backend import SandboxError
 from course_utils.sandbox.box import Box, Stopped
-from course_utils.sandbox.launch import SandboxError
+from course_utils.sandbox.channel import NONSENSE
+from course_utils.sandbox.messages import (
+    Borrow,
+    Invoke,
+    ListVariables,
+    Load,
+    Loaded,
+    Reached,
+    Reply,
+    Variables,
+)
 
 
-class Functions:
+class BoxedAnswers:
     """`solutions` are the lesson's own, in another sandbox. Only calls and plain values pass between."""
 
-    def __init__(self, box: Box, program: Program, solutions: "Functions | None" = None):
+    def __init__(self, box: Box, program: Program, solutions: "BoxedAnswers | None" = None):
         self.box, self.program, self.solutions = box, program, solutions
         self.steps = {name: program.needed(name) for name in program.names}
         self.troubles: dict[Step, str] = {}  # statements that failed, and how
@@ -62,10 +72,10 @@ class Functions:
             return []
         try:
             with self.box.timed(self.box.limits.exercise_seconds):
-                named = self.box.ask(do="variables", key=key, assigned=assigned).get("names")
+                named = self.box.ask(ListVariables(key, assigned), Variables).names
         except Stopped:
             return []
-        return [one for one in assigned if isinstance(named, list) and one in named]
+        return [one for one in assigned if one in named]
 
     def _load(self, name: str, stand_ins: Collection[str] = ()) -> str:
         """Load `name` if need be, without any statement that ends the process. Returns its key."""
@@ -83,18 +93,16 @@ class Functions:
 
     def _run(self, key: str, name: str, uses: dict[str, str | None]) -> None:
         steps, at = [step for step in self.steps[name] if step not in self._fatal], 0
-        statements = [[step.statement.line, step.statement.text] for step in steps]
+        statements = [(step.statement.line, step.statement.text) for step in steps]
         if not steps:
             self._loaded[key] = False
             return
         present = {one: other for one, other in uses.items() if other is None or self._loaded.get(other)}
         try:
             with self.box.timed(self.box.limits.exercise_seconds):
-                load = {"do": "load", "key": key, "name": name, "statements": statements, "uses": present}
-                self.box.send(load | {"narrate": key in self._risky})
-                while (message := self.box.receive()).get("at") in range(len(steps)):
-                    at = int(message["at"])
-                reply = self.box.reply_in(message)
+                self.box.send(Load(key, name, statements, present, narrate=key in self._risky))
+                while isinstance(message := self.box.receive(Reached | Loaded), Reached):
+                    at = message.statement % len(steps)
         except Stopped as stop:
             self.box.reset()
             if key in self._risky:  # the first time, other code may have spoilt the process
@@ -103,11 +111,9 @@ class Functions:
             self._risky.add(key)
             return
         self._risky.discard(key)
-        errors = reply.get("errors")
-        for index, step in enumerate(steps):
-            if isinstance(errors, dict) and str(index) in errors:
-                self._note(step, str(errors[str(index)])[:300])
-        self._loaded[key] = reply.get("defined") is True
+        for index, error in message.errors:
+            self._note(steps[index % len(steps)], error[:300])
+        self._loaded[key] = message.is_defined
 
     def _note(self, step: Step, trouble: str) -> None:
         if not self.may_know_hidden:
@@ -128,7 +134,7 @@ class Functions:
 
     def _call(self, key: str, request: Plain, stand_ins: Collection[str]) -> Plain:
         try:
-            self.box.send({"do": "call", "key": key, "request": request})
+            self.box.send(Invoke(key, request))
             return self._relay(stand_ins)
         except Stopped as stop:
             self.box.reset()
@@ -142,17 +148,17 @@ class Functions:
         while True:
             is_student = depth % 2 == 0
             speaker = self.box if is_student or not self.solutions else self.solutions.box
-            message: dict[str, Any] = speaker.receive()
-            target = message.get("target")
-            if target is None and depth == 0:
-                return speaker.reply_in(message)
-            if not self.solutions or (is_student and target not in [*stand_ins, None]):
-                speaker.fail("it sent the grader something that is not a result")
+            message = speaker.receive(Borrow | Reply)
+            if isinstance(message, Reply) and depth == 0:
+                return message.reply
+            if not self.solutions or (
+                is_student and isinstance(message, Borrow) and message.target not in stand_ins
+            ):
+                speaker.fail(NONSENSE)
             listener = self.solutions.box if is_student else self.box
-            if target is not None:
-                listener.send({"do": "ask", "target": target, "request": message.get("request")})
+            if isinstance(message, Borrow):
+                listener.send(message)
                 depth += 1
             else:
-                # `where` would quote a line of the solution.
-                listener.send({"reply": {**speaker.reply_in(message), "where": ""}})
+                listener.send(Reply(message.reply | {"where": ""}))  # it would quote a line of the solution
                 depth -= 1

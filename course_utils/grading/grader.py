@@ -49,7 +49,7 @@ class Grader:
     def close(self) -> None:
         if self._launcher:
             if self._solutions_box:
-                with suppress(SandboxError):  # the nursery may be what failed
+                with suppress(SandboxError):  # the fork server may be what failed
                     self._solutions_box.reset()
             self._launcher.close()
         self._launcher = self._solutions_box = None

@@ -1,6 +1,6 @@
 """Judging every exercise of a lesson, so that one mistake costs points once."""
 
-from course_utils.grading.functions import Functions
+from course_utils.grading.functions import BoxedAnswers
 from course_utils.judge.diagnose import diagnose
 from course_utils.judge.explain import blocked, explain
 from course_utils.judge.result import Result
@@ -9,7 +9,7 @@ from course_utils.judge.verdict import Verdict, judge, score
 
 
 def judge_exercises(
-    functions: Functions, public: Suite, hidden: Suite | None
+    functions: BoxedAnswers, public: Suite, hidden: Suite | None
 ) -> tuple[dict[str, Result], list[str]]:
     """Each exercise's result, and notes on what was done to get it.
 
@@ -43,7 +43,7 @@ def judge_exercises(
 
 
 class _Judging:
-    def __init__(self, functions: Functions):
+    def __init__(self, functions: BoxedAnswers):
         self.functions = functions
         self.unreliable: set[str] = set()  # those that have failed, or have needed stand-ins
         self.helped: dict[str, tuple[str, ...]] = {}

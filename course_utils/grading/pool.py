@@ -115,7 +115,7 @@ class _Worker:
         return [graded for job in jobs for graded in self.grade([job], is_retry=True)]
 
     def close(self) -> None:
-        """Its nursery notices, and clears up."""
+        """Its fork server notices, and clears up."""
         self.is_closed = True
         self.process.kill()
         self.process.join()

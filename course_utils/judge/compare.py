@@ -13,6 +13,11 @@ class _Short(reprlib.Repr):
     def repr_float(self, value: float, _level: int) -> str:
         return repr(float(f"{value:.6g}"))
 
+    def repr_int(self, value: int, level: int) -> str:
+        """Python refuses to write out one of more than 4,300 digits."""
+        bits = value.bit_length()
+        return super().repr_int(value, level) if bits < 14_000 else f"<an integer of {bits} bits>"
+
     def repr_ndarray(self, value: np.ndarray, _level: int) -> str:
         return f"<array of shape {value.shape}>"
 

@@ -7,8 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
+from course_utils.sandbox.backend import Process, SandboxError
 from course_utils.sandbox.channel import OUT_OF_MEMORY, Broken, Channel
-from course_utils.sandbox.launch import Launcher, Process, SandboxError
+from course_utils.sandbox.launch import Launcher
+from course_utils.sandbox.messages import Message
 from course_utils.sandbox.watchdog import Task, Watchdog, out_of_memory
 
 T = TypeVar("T")
@@ -64,13 +66,14 @@ class Box:
         if self._running:
             self._running[1].task = task
 
-    def send(self, message: dict[str, Any]) -> None:
+    def send(self, message: Message) -> None:
         if self.is_out_of_time:
             raise Stopped(f"the notebook had used up its time limit of {self.limits.submission_seconds:g} s")
         self._wait_on(lambda channel: channel.send(message))
 
-    def receive(self) -> dict[str, Any]:
-        return self._wait_on(lambda channel: channel.receive(trusted=False))
+    def receive(self, kind: Any) -> Any:
+        """The next message. One that is not of the type or union `kind` ends the process."""
+        return self._wait_on(lambda channel: channel.receive(kind, trusted=False))
 
     def _wait_on(self, action: Callable[[Channel], T]) -> T:
         process, watchdog = self._started()
@@ -82,14 +85,9 @@ class Box:
         finally:
             watchdog.is_awaited = False
 
-    def reply_in(self, message: dict[str, Any]) -> dict[str, Any]:
-        if not isinstance(reply := message.get("reply"), dict):
-            self.fail("it sent the grader something that is not a result")
-        return reply
-
-    def ask(self, **message: Any) -> dict[str, Any]:
+    def ask(self, message: Message, kind: type[T]) -> T:
         self.send(message)
-        return self.reply_in(self.receive())
+        return self.receive(kind)
 
     def fail(self, reason: str) -> NoReturn:
         ending = self.stop()

@@ -15,11 +15,26 @@ from types import CodeType
 from typing import Any, NoReturn
 
 import numpy as np
+from msgspec.structs import astuple
 from tqdm import tqdm
 
 from course_utils.judge.invoke import Plain, describe_error, invoke, variables_read
 from course_utils.judge.wire import decode, encode, overwrite
 from course_utils.sandbox.channel import OUT_OF_MEMORY, Channel
+from course_utils.sandbox.messages import (
+    Borrow,
+    CellRan,
+    Invoke,
+    ListVariables,
+    Load,
+    Loaded,
+    Message,
+    Reached,
+    Reply,
+    RunCell,
+    ToChild,
+    Variables,
+)
 from course_utils.toolkit.progress import progress_bar
 
 
@@ -32,23 +47,29 @@ class Child:
 
     def serve(self) -> Plain:
         """Answer the grader until it replies to a question of ours."""
-        while "reply" not in (message := self.channel.receive()):
-            answer = getattr(self, f"on_{message.pop('do')}")(**message)
-            self._send({"reply": answer})
-        return dict(message["reply"])
+        while True:
+            match message := self.channel.receive(ToChild):
+                case Reply(reply):
+                    return reply
+                case RunCell(source, budget, is_given):
+                    self._send(CellRan(_shell().execute(source, budget, is_given)))
+                case Load():
+                    self._send(self._load(*astuple(message)))
+                case ListVariables(key, assigned):
+                    self._send(Variables(variables_read(*self.loaded[key], assigned)))
+                case Invoke(key, request):
+                    self._send(Reply(self._invoke(key, request)))
+                case Borrow(target, request):
+                    self._send(Reply(self._answer(target, request)))
 
-    def _send(self, message: Plain) -> None:
+    def _send(self, message: Message) -> None:
         if os.getpid() != self.pid:  # the student's code forked, and both copies came back
             os._exit(0)
         self.channel.send(message)
 
-    def on_cell(self, source: str, budget: int, is_given: bool = False) -> Plain:
-        return {"outputs": _shell().execute(source, budget, is_given)}
-
-    def on_load(
+    def _load(
         self, key: str, name: str, statements: list[Any], uses: dict[str, str | None], narrate: bool
-    ) -> Plain:
-        """Run `statements` afresh. `uses` gives each earlier function's key, or None for a stand-in."""
+    ) -> Loaded:
         earlier = {n: self.loaded[k][0] if k else self._remote(n, self._lend) for n, k in uses.items()}
         namespace: dict[str, Any] = {"__name__": "__main__", "__builtins__": builtins, **earlier}
         lazy = any(text.startswith("from __future__ import annotations") for _, text in statements)
@@ -58,7 +79,7 @@ class Child:
             errors = {}
             for index, (line, text) in enumerate(statements):
                 if narrate:
-                    self._send({"at": index})
+                    self._send(Reached(index))
                 try:
                     exec(_compiled(text, line, lazy), namespace)
                     if text.startswith("get_ipython().run_line_magic('run'"):
@@ -66,24 +87,21 @@ class Child:
                 except MemoryError:
                     raise
                 except BaseException as error:
-                    errors[str(index)] = describe_error(error, namespace)["error"]
+                    errors[index] = describe_error(error, namespace)["error"]
                 function = namespace[name] if callable(namespace.get(name)) else function
             if not any(error.startswith("NameError") for error in errors.values()):
                 break
         namespace.update(earlier | ({name: function} if function else {}))
         self.loaded[key] = function, namespace
-        return {"defined": function is not None, "errors": errors}
+        return Loaded(function is not None, list(errors.items()))
 
-    def on_call(self, key: str, request: Plain) -> Plain:
+    def _invoke(self, key: str, request: Plain) -> Plain:
         reply = invoke(*self.loaded[key], request)
         if reply.get("error", "").startswith("MemoryError"):
             raise MemoryError
         return reply
 
-    def on_variables(self, key: str, assigned: list[str]) -> Plain:
-        return {"names": variables_read(*self.loaded[key], assigned)}
-
-    def on_ask(self, target: str | int, request: Plain) -> Plain:
+    def _answer(self, target: str | int, request: Plain) -> Plain:
         """A call from the other sandbox, whose arguments are data even if they look like an `Expr`."""
         function, namespace = (self.lent[target], {}) if isinstance(target, int) else self.loaded[target]
         return invoke(function, namespace, request, lambda plain: decode(plain, self._remote))
@@ -98,7 +116,7 @@ class Child:
         def call(*args: Any, **kwargs: Any) -> Any:
             named = {key: encode(value, lend) for key, value in kwargs.items()}
             request = {"args": [encode(arg, lend) for arg in args], "kwargs": named, "given": {}}
-            self._send({"target": target, "request": request})
+            self._send(Borrow(target, request))
             reply = self.serve()
             if reply["kind"] != "returned":
                 kind, _, text = reply["error"].partition(": ")
@@ -129,7 +147,7 @@ def _shell() -> Any:
     return warm_shell()
 
 
-def prepare(imports: list[str]) -> None:
+def prepare(imports: tuple[str, ...]) -> None:
     """All that can be done before a submission is known."""
     for statement in imports:
         try:

@@ -16,7 +16,7 @@ _DIE_WITH_PARENT, _NO_NEW_PRIVILEGES = 1, 38
 _CAPABILITY_VERSION = 0x20080522
 _READ_SEARCH = 1 << 2  # lets root read a Python that another user owns; Landlock still applies
 _OPEN_FILES = 128
-_COURIER = 200  # past that limit, so once it is closed it cannot be made again
+_HANDOVER = 200  # the one socket that may pass a descriptor: past that limit, it cannot be made again
 
 
 class Confinement:
@@ -26,7 +26,7 @@ class Confinement:
         self.abi = landlock.version()
         self.rules = [*map(landlock.readable, readable), landlock.writable(os.devnull)]
         self.filter = seccomp.compile_filter(
-            allow_signals=self.abi >= landlock.SCOPES_SIGNALS, courier=_COURIER
+            allow_signals=self.abi >= landlock.SCOPES_SIGNALS, handover=_HANDOVER
         )
         with open("/proc/self/statm") as sizes:
             in_use = int(sizes.read().split()[0]) * resource.getpagesize()
@@ -39,7 +39,7 @@ class Confinement:
 
     def enter(self, scratch: str, link: socket.socket) -> None:
         """Ends by sending the grader the descriptor on which it is asked for leave to start a process."""
-        courier = socket.socket(fileno=os.dup2(link.fileno(), _COURIER))
+        handover = socket.socket(fileno=os.dup2(link.fileno(), _HANDOVER))
         call("prctl", _DIE_WITH_PARENT, int(signal.SIGKILL), 0, 0, 0)
         call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
         landlock.restrict([*self.rules, landlock.writable(scratch)], self.abi)
@@ -48,9 +48,9 @@ class Confinement:
             resource.setrlimit(kind, (ceiling if hard == resource.RLIM_INFINITY else min(ceiling, hard),) * 2)
         _drop_capabilities()
         listener = seccomp.install(self.filter)
-        socket.send_fds(courier, [READY], [listener])
+        socket.send_fds(handover, [READY], [listener])
         os.close(listener)
-        courier.close()
+        handover.close()
 
 
 def _drop_capabilities() -> None:

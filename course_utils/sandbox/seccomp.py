@@ -55,10 +55,10 @@ _SET_MODE_FILTER, _NEW_LISTENER, _CONTINUE = 1, 8, 1
 _RECEIVE, _SEND = 0xC0502100, 0xC0182101  # SECCOMP_IOCTL_NOTIF_*
 
 
-def compile_filter(allow_signals: bool, courier: int) -> bytes:
+def compile_filter(allow_signals: bool, handover: int) -> bytes:
     """The filter as BPF. Starting a process or thread, and making a folder, wait for the grader's leave.
 
-    Only the descriptor `courier` can pass others on: a file in transit would escape the disk limit.
+    Only the descriptor `handover` can pass others on: a file in transit would escape the disk limit.
     """
     rules = pyseccomp.SyscallFilter(ERRNO(errno.ENOSYS))
     for action, names in (
@@ -77,7 +77,7 @@ def compile_filter(allow_signals: bool, courier: int) -> bytes:
     rules.add_rule(
         ALLOW, "socketpair", Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM)
     )
-    rules.add_rule(ALLOW, "sendmsg", Arg(0, EQ, courier))
+    rules.add_rule(ALLOW, "sendmsg", Arg(0, EQ, handover))
     for name in ("prlimit64", "sched_setaffinity"):
         rules.add_rule(ALLOW, name, Arg(0, EQ, 0))
     for name in _FCNTL:

@@ -5,17 +5,16 @@ Where forking is not safe, it is started once for each submission and serves tha
 """
 
 import gc
-import json
 import os
 import shutil
 import signal
 import socket
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from course_utils.sandbox import child
-from course_utils.sandbox.channel import READY, Channel
-from course_utils.sandbox.limits import Limits
+from course_utils.sandbox.channel import READY, Channel, pack, unpack
+from course_utils.sandbox.messages import Fork, Reap, ServeForks, ServeOne, Started
 
 if TYPE_CHECKING:
     from course_utils.sandbox.confine import Confinement
@@ -27,35 +26,32 @@ def main() -> None:
     for standard in (0, 1):
         os.dup2(nothing, standard)
     channel = Channel(reader, writer)
-    settings = channel.receive()
-    child.prepare(settings["imports"])
-    if "scratch" in settings:
-        os.dup2(nothing, 2)
-        channel.send({"ready": True})
-        channel.send({"pid": os.getpid()})  # on Windows, what was started is only a launcher
-        child.run(channel, settings["scratch"])
-    confinement = _confinement(settings)
+    job = channel.receive(ServeOne | ServeForks)
+    child.prepare(job.imports)
+    confinement = _confinement(job) if isinstance(job, ServeForks) else None
     os.dup2(nothing, 2)
-    channel.send({"ready": True})
+    channel.send(Started(os.getpid()))
+    if isinstance(job, ServeOne):
+        child.run(channel, job.scratch)
     reader.close()
     writer.close()
     gc.freeze()  # or each child's collector would touch, and so copy, every page
     try:
-        _breed(socket.socket(fileno=settings["control"]), confinement)
+        _serve_forks(socket.socket(fileno=job.control), confinement)
     finally:
         shutil.rmtree(os.getcwd(), ignore_errors=True)
         os._exit(0)
 
 
-def _confinement(settings: dict[str, Any]) -> "Confinement | None":
-    if settings["readable"] is None:
+def _confinement(job: ServeForks) -> "Confinement | None":
+    if job.readable is None:
         return None
     from course_utils.sandbox.confine import Confinement
 
-    return Confinement(settings["readable"], Limits(**settings["limits"]))
+    return Confinement(job.readable, job.limits)
 
 
-def _breed(control: socket.socket, confinement: "Confinement | None") -> None:
+def _serve_forks(control: socket.socket, confinement: "Confinement | None") -> None:
     """Fork and reap on request. However the grader ends, no child outlives it."""
     children = set()
     try:
@@ -63,17 +59,17 @@ def _breed(control: socket.socket, confinement: "Confinement | None") -> None:
             message, descriptors, _, _ = socket.recv_fds(control, 65536, 1)
             if not message:
                 return
-            request = json.loads(message)
-            if descriptors:
+            request = unpack(message, Fork | Reap)
+            if isinstance(request, Fork):
                 if (answer := os.fork()) == 0:
                     control.close()
-                    _become_child(socket.socket(fileno=descriptors[0]), confinement, request)
+                    _become_child(socket.socket(fileno=descriptors[0]), confinement, request.scratch)
                 os.close(descriptors[0])
                 children.add(answer)
             else:
-                answer = os.waitstatus_to_exitcode(os.waitpid(request, 0)[1])
-                children.remove(request)
-            control.send(json.dumps(answer).encode())
+                answer = os.waitstatus_to_exitcode(os.waitpid(request.pid, 0)[1])
+                children.remove(request.pid)
+            control.send(pack(answer))
     finally:
         for pid in children:
             with suppress(OSError):

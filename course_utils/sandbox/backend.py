@@ -1,0 +1,37 @@
+"""What a way of running students' code must provide. Each machine chooses its own, in `launch`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from course_utils.errors import CourseError
+from course_utils.sandbox.channel import Channel
+from course_utils.sandbox.limits import Limits
+
+
+class SandboxError(CourseError):
+    """The grader's own failure, which must never become a student's zero."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    limits: Limits
+    confined: bool = True
+    imports: tuple[str, ...] = ()  # statements to run once, ahead of every submission
+    private: tuple[str, ...] = ()  # folders to keep out of reach, even inside one that is readable
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    channel: Channel
+    listener: int | None  # where seccomp asks for the grader's leave
+    kill: Callable[[], None]  # it, and all that it started
+    wait: Callable[[], int]
+
+
+class Backend(Protocol):
+    def start(self, scratch: str) -> Process:
+        """A process that has run nobody's code, serving `child.run` in the folder `scratch`."""
+
+    def close(self) -> None: ...
