@@ -75,7 +75,7 @@ def find_attempt(function: Function | str, namespace: Namespace) -> Attempt:
     if isinstance(function, str):
         if function not in namespace:
             _suites_with([function])
-            raise CourseError(f"Run the cell that defines `{function}`, and then pass the function itself.")
+            raise CourseError(f"Run the cell that defines `{function}`, then pass it without quotes.")
         function = namespace[function]
     if not callable(function):
         raise CourseError("Pass the function itself, with no brackets after it: for example, check(softmax).")
