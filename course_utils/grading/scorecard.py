@@ -64,6 +64,7 @@ class Scorecard:
             "flags": list(self.flags),
             "exercises": {
                 name: {key: getattr(r, key) for key in ("state", "score", "max_score", "mistake", "message")}
+                | {"lines": [line.number for line in r.lines]}
                 for name, r in self.exercises.items()
             },
         }

@@ -1,9 +1,18 @@
 """What one exercise earned, and why. Every card, page and export renders this one record."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 State = Literal["passed", "failed", "not_attempted", "blocked"]
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of the learner's own that is at fault."""
+
+    number: int  # from 1, within the answer's cell
+    text: str
+    advice: str  # what to look at there
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,7 @@ class Result:
     retry: str = ""  # a call that repeats the failure
     behaviour: str = ""  # equal for two wrong answers that behave alike
     held: str = ""  # if points were lost to a limit of ours: its cause, in the same words for everyone
+    lines: list[Line] = field(default_factory=list)  # found when the result is shown, never in grading
 
     @property
     def headline(self) -> str:
@@ -40,6 +50,7 @@ class Result:
             self.wrong and f"wrong  {self.wrong}",
             self.mistake and f"mistake: {self.mistake}",
             self.advice,
+            *(f"line {line.number}: {line.text}\n    {line.advice}" for line in self.lines),
             self.retry and f"Try it: {self.retry}    More help: hint({self.name})",
         ]
         return "\n  ".join([self.headline, *filter(None, lines)])
