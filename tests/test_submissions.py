@@ -162,14 +162,23 @@ FULL_MARKS = {
         softmax=MODEL["softmax"].replace("axis=0", "**OPTIONS"),
     ),
     "wrapped-after-its-check": at_end("from functools import partial\nsoftmax = partial(softmax, np.eye(2))"),
-    "hoards-memory": solved(
-        CBOW,
-        softmax=f"HOARD = [np.empty(280 * 2**17)]\n{MODEL['softmax']}\n    HOARD",
-        compute_cost=MODEL["compute_cost"].replace("    return", "    np.empty(200 * 2**17)\n    return"),
-    ),
     "needed-scratch-eats-memory": with_cell(
         "log = []\nwhile True: log.append(np.empty(10**7))",
         softmax=MODEL["softmax"].replace("    e =", "    log, np.empty(10**7)\n    e ="),
+    ),
+    "absent-package-beside-a-needed-one": with_cell(
+        "import nowhere, math", softmax=MODEL["softmax"].replace("np.exp(", "math.e ** (")
+    ),
+    "class-attribute-set-by-a-call": with_cell(
+        "class Line:\n    axis = None\n    def setup():\n        Line.axis = 0\nLine.setup()",
+        softmax=MODEL["softmax"].replace("axis=0", "axis=Line.axis"),
+    ),
+    "module-changed-by-a-call": with_cell(
+        "import os\nos.environ.update(AXIS='0')",
+        softmax=MODEL["softmax"].replace("axis=0", "axis=int(os.environ['AXIS'])"),
+    ),
+    "earlier-answer-returns-a-list": solved(
+        CBOW, softmax="def softmax(z):\n    e = np.exp(z - z.max(0))\n    return (e / e.sum(0)).tolist()"
     ),
     "prints-a-demo-variable": softmax_after("print(line2Ind)"),
     "pasted-with-prompts": with_cell(">>> eps = 1e-12", compute_cost=COST),
@@ -365,6 +374,7 @@ def test_right_answers_earn_everything(graded, student):
     record = graded[1][student]
     assert failures(record) == {}
     assert (record.score, record.flags) == (record.max_score, [])
+    assert not any(result.held for result in record.exercises.values())
     assert record.answers[WRITTEN] == MODEL[WRITTEN]
 
 

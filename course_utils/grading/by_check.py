@@ -15,9 +15,7 @@ from course_utils.sandbox.box import Box
 def score(sitting: Sitting, questions: list[Question], card: Scorecard) -> None:
     suites, candidate = sitting.plan.suites, sitting.notebooks[questions[0].notebook]
     assert suites
-    solutions = BoxedAnswers(
-        sitting.solutions_box, suites.program
-    )  # the process is kept, but loads them afresh
+    solutions = BoxedAnswers(sitting.solutions_box, suites.program)  # loaded afresh each time
     check_cells(card, sitting.box, candidate.cells, suites.public, solutions, suites.hidden)
     for question in questions:
         output = {"output_type": "stream", "name": "stdout", "text": card.exercises[question.name].message}
@@ -39,8 +37,7 @@ def check_cells(
     hidden: Suite | None = None,
 ) -> None:
     program = Program(cells, list(public.exercises), public.given)
-    functions = BoxedAnswers(box, program, solutions)
-    results, notes = judge_exercises(functions, public, hidden)
+    results, notes = judge_exercises(BoxedAnswers(box, program, solutions), public, hidden)
     broken = [step for step in program.steps if step.statement.kind == "broken"]
     notes += [
         f"cell {step.cell} was partly passed over: {step.statement.syntax_error}" for step in broken[:3]
@@ -50,12 +47,9 @@ def check_cells(
         if len({step.statement.text for step in versions}) > 1:
             notes.append(f"{name} is defined more than once; the last, in cell {versions[-1].cell}, counts")
     lesson_text = {statement.text for source, _ in public.given for statement in split_statements(source)}
-    code = {
-        name: "\n\n".join(
-            dict.fromkeys(s.statement.text for s in steps if s.statement.text not in lesson_text)
-        )
-        for name, steps in functions.steps.items()
-    }
     card.exercises |= results
     card.notes += notes
-    card.answers |= {name: text if program.definitions(name) else "" for name, text in code.items()}
+    for name in program.names:
+        steps = program.own(name) if program.definitions(name) else ()
+        texts = (step.statement.text for step in steps if step.statement.text not in lesson_text)
+        card.answers[name] = "\n\n".join(dict.fromkeys(texts))

@@ -1,10 +1,14 @@
 """A notebook's functions, loaded into a sandbox and called from outside it."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
 
 from course_utils.judge.invoke import Plain
 from course_utils.judge.observe import Call
+from course_utils.judge.verdict import Verdict
 from course_utils.notebook.program import Program, Step
 from course_utils.sandbox.backend import SandboxError
 from course_utils.sandbox.box import Box, Stopped
@@ -20,139 +24,176 @@ from course_utils.sandbox.messages import (
     Variables,
 )
 
+_READY = re.compile(r"\bready\(")
+_DEMO = "it reads a variable that a demo makes, and the demo did not finish while grading"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to get an exercise's function out of a notebook."""
+
+    name: str
+    steps: tuple[Step, ...]
+    stand_ins: tuple[str, ...] = ()  # earlier exercises, whose calls go to the lesson's own functions
+    is_full_run: bool = False  # then it gets a process of its own
+
 
 class BoxedAnswers:
     """`solutions` are the lesson's own, in another sandbox. Only calls and plain values pass between."""
 
     def __init__(self, box: Box, program: Program, solutions: "BoxedAnswers | None" = None):
         self.box, self.program, self.solutions = box, program, solutions
-        self.steps = {name: program.needed(name) for name in program.names}
-        self.troubles: dict[Step, str] = {}  # statements that failed, and how
         self.may_know_hidden = False  # then nothing that the process says is kept
-        self._fatal: set[Step] = set()
-        self._risky: set[str] = set()  # loads that have ended the process, and now say where they are
-        self._loaded: dict[str, bool] = {}  # by key: whether it is defined
-        self._generation = box.generation
-
-    def uses(self, name: str) -> list[str]:
-        """The earlier exercises that `name` calls."""
-        read = self._reads(name)
-        return [one for one in self.program.names[: self.program.names.index(name)] if one in read]
-
-    def _reads(self, name: str) -> set[str]:
-        return {one for step in self.steps[name] for one in step.statement.reads}
-
-    def replace(self, name: str, steps: list[Step]) -> None:
-        self.steps[name] = steps
-        self._loaded.clear()
+        self._troubles: dict[Step, str] = {}  # statements that failed, and how
+        self._fatal: set[tuple[Step, tuple[str, ...]]] = set()  # those that end the process, by stand-ins
+        self._loaded: dict[str, tuple[Reading, int]] = {}  # by name, with the process's generation
 
     @contextmanager
-    def calling(self, name: str, stand_ins: Collection[str] = ()) -> Iterator[Call]:
-        """Calls to `name`, within one exercise's time. Its calls to `stand_ins` go to the solutions."""
-        seconds = self.box.limits.exercise_seconds
-        key = self._load(name, stand_ins)
+    def calling(self, reading: Reading) -> Iterator[Call]:
+        """Calls to the function, within one exercise's time."""
         with ExitStack() as stack:
-            if not self._loaded.get(key):
-                absent = self._why_absent(name)
-                yield lambda _request: absent
-                return
-            if stand_ins and self.solutions:
-                for other in stand_ins:
-                    if not self.solutions._loaded.get(self.solutions._load(other)):
-                        cause = self.solutions._why_absent(other)["error"]
-                        raise SandboxError(f"The solution of {other} does not load: {cause}")
-                stack.enter_context(self.solutions.box.timed(2 * seconds))
-            stack.enter_context(self.box.timed(seconds))
-            yield lambda request: self._call(key, request, stand_ins)
+            if reading.is_full_run:
+                self.box.reset()
+                stack.callback(self.box.reset)
+            if self._load(reading):
+                stack.enter_context(self._timed(reading))
+                yield lambda request: self._call(reading, request)
+            else:
+                yield lambda _request: self._why_absent(reading.name)
+
+    def held(self, reading: Reading, verdict: Verdict) -> str:
+        """What a failure could be due to, if stock nbgrader would have allowed it."""
+        if not any(outcome.error.startswith("NameError") for outcome in verdict.outcomes):
+            return ""
+        return _DEMO if self.program.demos & self._troubles.keys() & set(reading.steps) else ""
 
     def variables(self, name: str) -> list[str]:
         """The notebook's variables that `name` reads."""
-        assigned = sorted(self._reads(name).intersection(self.program.assigned))
-        if not assigned or not self._loaded.get(key := self._load(name)):
+        steps = self.program.own(name)
+        assigned = sorted({one for step in steps for one in step.statement.reads} & self.program.assigned)
+        if not assigned or not self._load(Reading(name, steps)):
             return []
         try:
             with self.box.timed(self.box.limits.exercise_seconds):
-                named = self.box.ask(ListVariables(key, assigned), Variables).names
+                named = self.box.ask(ListVariables(name, assigned), Variables).names
         except Stopped:
             return []
         return [one for one in assigned if one in named]
 
-    def _load(self, name: str, stand_ins: Collection[str] = ()) -> str:
-        """Load `name` if need be, without any statement that ends the process. Returns its key."""
-        key = " ".join([name, *sorted(stand_ins)])
-        while True:
-            if self._generation != self.box.generation:
-                self._generation = self.box.generation
-                self._loaded.clear()
-            if key in self._loaded:
-                return key
-            generation = self._generation
-            uses = {one: None if one in stand_ins else self._load(one) for one in self.uses(name)}
-            if generation == self.box.generation:
-                self._run(key, name, uses)
+    def passed_over(self) -> list[str]:
+        """Notes on the statements that an answer needs, and that failed."""
+        needed = {step for name in self.program.names for step in self.program.own(name)}
+        return [
+            f"{step.place} was passed over: {trouble}"
+            for step, trouble in self._troubles.items()
+            if step in needed and step.statement.kind != "broken"
+        ][:5]
 
-    def _run(self, key: str, name: str, uses: dict[str, str | None]) -> None:
-        steps, at = [step for step in self.steps[name] if step not in self._fatal], 0
-        statements = [(step.statement.line, step.statement.text) for step in steps]
-        if not steps:
-            self._loaded[key] = False
-            return
-        present = {one: other for one, other in uses.items() if other is None or self._loaded.get(other)}
+    @contextmanager
+    def _timed(self, reading: Reading) -> Iterator[None]:
+        seconds = self.box.limits.exercise_seconds
+        with ExitStack() as stack:
+            if reading.stand_ins and self.solutions:
+                stack.enter_context(self.solutions.box.timed(2 * seconds))
+            stack.enter_context(self.box.timed(seconds))
+            try:
+                yield
+            except Stopped:
+                self._start_afresh(reading)
+                raise
+
+    def _start_afresh(self, reading: Reading) -> None:
+        self.box.reset()
+        if reading.stand_ins and self.solutions:
+            self.solutions.box.reset()  # it may be in the middle of a call
+
+    def _load(self, reading: Reading) -> bool:
+        """Run its statements, less any that ends the process. Returns whether they define the function."""
+        is_careful = reading.is_full_run  # at first, other code may be what spoils the process
+        while steps := [step for step in reading.steps if (step, reading.stand_ins) not in self._fatal]:
+            self._load_stand_ins(reading)
+            if self._loaded.get(reading.name) == (reading, self.box.generation):
+                return True
+            self._loaded.pop(reading.name, None)
+            if (is_defined := self._run(reading, steps, is_careful)) is not None:
+                if is_defined:
+                    self._loaded[reading.name] = reading, self.box.generation
+                return is_defined
+            is_careful = True
+        return False
+
+    def _load_stand_ins(self, reading: Reading) -> None:
+        for name in reading.stand_ins:
+            assert self.solutions
+            if not self.solutions._load(Reading(name, self.solutions.program.needed(name))):
+                cause = self.solutions._why_absent(name)["error"]
+                raise SandboxError(f"The solution of {name} does not load: {cause}")
+
+    def _run(self, reading: Reading, steps: list[Step], is_careful: bool) -> bool | None:
+        """None if the process was lost. With care, each statement is timed apart, and so can be blamed."""
+        parts = [(step, text) for step in steps for text in self._texts(step)]
+        statements = [(step.statement.line, text) for step, text in parts]
+        load = Load(reading.name, reading.name, statements, dict.fromkeys(reading.stand_ins), is_careful)
+        at = 0
         try:
-            with self.box.timed(self.box.limits.exercise_seconds):
-                self.box.send(Load(key, name, statements, present, narrate=key in self._risky))
-                while isinstance(message := self.box.receive(Reached | Loaded), Reached):
-                    at = message.statement % len(steps)
+            with self._timed(reading):
+                self.box.send(load)
+                message = self._hear(reading, Reached | Loaded)
+            for _ in range(2 * len(parts)):  # the child makes up to two passes
+                if isinstance(message, Loaded):
+                    break
+                at = message.statement % len(parts)
+                with self._timed(reading):
+                    message = self._hear(reading, Reached | Loaded)
+            if not isinstance(message, Loaded):
+                self.box.fail(NONSENSE)
         except Stopped as stop:
-            self.box.reset()
-            if key in self._risky:  # the first time, other code may have spoilt the process
-                self._fatal.add(steps[at])
-                self._note(steps[at], str(stop))
-            self._risky.add(key)
-            return
-        self._risky.discard(key)
+            if is_careful:
+                self._fatal.add((parts[at][0], reading.stand_ins))
+                self._note(parts[at][0], str(stop))
+            return None
         for index, error in message.errors:
-            self._note(steps[index % len(steps)], error[:300])
-        self._loaded[key] = message.is_defined
+            self._note(parts[index % len(parts)][0], error[:300])
+        return message.is_defined
+
+    def _texts(self, step: Step) -> tuple[str, ...]:
+        if step in self.program.demos:  # an answer needs it, so it must not wait
+            return (_READY.sub("(lambda *_: True)(", step.statement.text),)
+        return step.statement.parts
 
     def _note(self, step: Step, trouble: str) -> None:
         if not self.may_know_hidden:
-            self.troubles.setdefault(step, trouble)
+            self._troubles.setdefault(step, trouble)
 
     def _why_absent(self, name: str) -> Plain:
         for step in reversed(self.program.definitions(name)):
             if error := step.statement.syntax_error:
                 return {"kind": "raised", "error": f"it could not be read: cell {step.cell}, {error}"}
-            if step in self.troubles:
-                return {
-                    "kind": "raised",
-                    "error": f"it could not be defined: {step.place}: {self.troubles[step]}",
-                }
+            if trouble := self._troubles.get(step):
+                return {"kind": "raised", "error": f"it could not be defined: {step.place}: {trouble}"}
         if name in self.program.stubs:
             return {"kind": "unfinished", "error": ""}
         return {"kind": "missing", "error": f"The notebook defines no function called `{name}`."}
 
-    def _call(self, key: str, request: Plain, stand_ins: Collection[str]) -> Plain:
+    def _call(self, reading: Reading, request: Plain) -> Plain:
         try:
-            self.box.send(Invoke(key, request))
-            return self._relay(stand_ins)
+            self.box.send(Invoke(reading.name, request))
+            return dict(self._hear(reading, Reply).reply)
         except Stopped as stop:
-            self.box.reset()
-            if self.solutions and stand_ins:
-                self.solutions.box.reset()  # it may be in the middle of a call
+            self._start_afresh(reading)
             return {"kind": "stopped", "error": str(stop)}
 
-    def _relay(self, stand_ins: Collection[str]) -> Plain:
-        """Pass calls and replies between the two sandboxes, until the student's function itself replies."""
+    def _hear(self, reading: Reading, kind: Any) -> Any:
+        """The student's next message of `kind`. Until then, calls and replies pass between the sandboxes."""
         depth = 0
         while True:
             is_student = depth % 2 == 0
             speaker = self.box if is_student or not self.solutions else self.solutions.box
-            message = speaker.receive(Borrow | Reply)
-            if isinstance(message, Reply) and depth == 0:
-                return message.reply
+            message = speaker.receive(Borrow | (Reply if depth else kind))
+            if depth == 0 and not isinstance(message, Borrow):
+                return message
             if not self.solutions or (
-                is_student and isinstance(message, Borrow) and message.target not in stand_ins
+                is_student and isinstance(message, Borrow) and message.target not in reading.stand_ins
             ):
                 speaker.fail(NONSENSE)
             listener = self.solutions.box if is_student else self.box

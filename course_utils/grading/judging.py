@@ -1,113 +1,87 @@
-"""Judging every exercise of a lesson, so that one mistake costs points once."""
+"""Judging every exercise of a lesson, as Run All gives it, so that one mistake costs points once."""
 
-from course_utils.grading.functions import BoxedAnswers
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+from course_utils.grading.functions import BoxedAnswers, Reading
 from course_utils.judge.diagnose import diagnose
 from course_utils.judge.explain import blocked, explain
 from course_utils.judge.result import Result
 from course_utils.judge.suite import Checks, Suite
 from course_utils.judge.verdict import Verdict, judge, score
+from course_utils.notebook.program import Program
+
+
+@dataclass(frozen=True)
+class _Finding:
+    verdict: Verdict
+    stand_ins: tuple[str, ...]  # the earlier exercises for which it had the lesson's own functions
+    held: str
 
 
 def judge_exercises(
-    functions: BoxedAnswers, public: Suite, hidden: Suite | None
+    answers: BoxedAnswers, public: Suite, hidden: Suite | None
 ) -> tuple[dict[str, Result], list[str]]:
     """Each exercise's result, and notes on what was done to get it.
 
-    Whatever is quoted comes from a process that has seen no hidden case, so it cannot repeat one.
+    All public cases come first, so whatever is quoted is from a process that has seen no hidden one.
     """
-    judging = _Judging(functions)
-    seen = {name: judging.first_verdict(checks) for name, checks in public.exercises.items()}
-    variables = {name: functions.variables(name) for name, verdict in seen.items() if any(verdict.wrong)}
-    notes = [
-        f"{step.place} was passed over: {trouble}"
-        for step, trouble in functions.troubles.items()
-        if step.statement.kind != "broken" and any(step in steps for steps in functions.steps.values())
-    ][:5]
+    failing: set[str] = set()
+    seen = {name: _best(answers, checks, failing) for name, checks in public.exercises.items()}
+    variables = {name: answers.variables(name) for name, one in seen.items() if any(one.verdict.wrong)}
+    notes = answers.passed_over()
+    answers.may_know_hidden = True
     results = {}
-    sound_in_public = public.exercises.keys() - judging.unreliable
-    for name, verdict in seen.items():
-        if not verdict.passed and sound_in_public.intersection(functions.uses(name), judging.unreliable):
-            functions.box.reset()  # it rests on a function that only the hidden cases showed to be wrong
-            functions.may_know_hidden = False
-            verdict = judging.verdict(verdict.checks)
-        functions.may_know_hidden = True
-        unseen = judging.verdict(hidden.exercises[name]) if hidden and score(verdict) else None
-        results[name] = explain(verdict, unseen, variables.get(name, ()))
-        failing = [one for one in functions.uses(name) if one in judging.unreliable]
-        if failing and not functions.solutions and not verdict.passed:
-            results[name] = blocked(verdict.checks, failing)
-    return results, notes + [
-        f"{name} was graded with the lesson's own {', '.join(names)}, so no mistake costs points twice"
-        for name, names in judging.helped.items()
-    ]
+    for name, first in seen.items():
+        second = _best(answers, hidden.exercises[name], failing) if hidden and score(first.verdict) else None
+        result = explain(first.verdict, second.verdict if second else None, variables.get(name, ()))
+        waiting = answers.program.uses(name, [one for one in public.earlier(name) if one in failing])
+        if waiting and not answers.solutions and not first.verdict.passed:
+            result = blocked(first.verdict.checks, waiting)
+        results[name] = replace(result, held=first.held or (second.held if second else ""))
+        if helped := first.stand_ins or (second.stand_ins if second else ()):
+            names = ", ".join(helped)
+            notes.append(f"{name} was graded with the lesson's own {names}, so no mistake costs points twice")
+    return results, notes
 
 
-class _Judging:
-    def __init__(self, functions: BoxedAnswers):
-        self.functions = functions
-        self.unreliable: set[str] = set()  # those that have failed, or have needed stand-ins
-        self.helped: dict[str, tuple[str, ...]] = {}
-
-    def first_verdict(self, checks: Checks) -> Verdict:
-        """The best of up to three readings of the notebook.
-
-        As Run All has it at the check. As it stands at the end, since a helper may have been mended later.
-        And, if a name is missing, with the statements of the demos that define it.
-        """
-        name, functions = checks.name, self.functions
-        best, tried = self.verdict(checks), [functions.steps[name]]
-        for as_checked, with_demos in ((False, False), (True, True)):
-            lacks_a_name = any("NameError" in outcome.error for outcome in best.outcomes)
-            if best.passed or (with_demos and not lacks_a_name):
-                continue
-            if (steps := functions.program.needed(name, as_checked, with_demos)) not in tried:
-                tried.append(steps)
-                before = functions.steps[name]
-                functions.replace(name, steps)
-                self.unreliable.discard(name)
-                if score(other := self.verdict(checks)) > score(best):
-                    best = other
-                else:
-                    functions.replace(name, before)
-                    self.unreliable.add(name)
-        return best
-
-    def verdict(self, checks: Checks) -> Verdict:
-        """The best of up to three tries, which differ in the earlier functions that get stand-ins.
-
-        First those that fail. Then all, since one that is right but unusual, returning a list say, may be to
-        blame. Then none, since the student may have suited this function to a wrong one of their own.
-        """
-        name, uses = checks.name, tuple(self.functions.uses(checks.name))
-        failing = tuple(one for one in uses if one in self.unreliable)
-        first, *others = dict.fromkeys([failing, uses, ()] if self.functions.solutions else [()])
-        stand_ins, verdict = first, self._judge(checks, first)
-        for way in others:
-            if verdict.passed or verdict.outcomes[-1].kind == "stopped" or (way and _is_own_fault(verdict)):
-                continue
-            other = self._judge(checks, way)
-            if score(other) > score(verdict) or (
-                way and _is_own_fault(other) and score(other) == score(verdict)
-            ):
-                stand_ins, verdict = way, other
-        if stand_ins:
-            self.helped[name] = stand_ins
-        if failing or stand_ins or not verdict.passed:
-            self.unreliable.add(name)
-        return verdict
-
-    def _judge(self, checks: Checks, stand_ins: tuple[str, ...]) -> Verdict:
-        """A crash, an overrun or an error gets a second try in a new process: other code may be to blame."""
-        for is_last in (False, True):
-            with self.functions.calling(checks.name, stand_ins) as call:
-                verdict = judge(checks, call)
-            kinds = {outcome.kind for outcome in verdict.outcomes}
-            if "stopped" not in kinds and (is_last or "raised" not in kinds or diagnose(verdict)[0]):
-                break
-            self.functions.box.reset()
-        return verdict
+def _readings(
+    program: Program, name: str, failing: Collection[str], has_solutions: bool
+) -> Iterator[Reading]:
+    """The fast path, and then the full runs that must confirm a failure."""
+    earlier = program.names[: program.names.index(name)] if has_solutions else ()
+    stand_ins = program.uses(name, [one for one in earlier if one in failing])
+    yield Reading(name, program.needed(name, stand_ins), stand_ins)
+    # A student sees what a function does after Run All, and also at its check on the way.
+    yield Reading(name, program.run_all(name, at_check=False), is_full_run=True)
+    yield Reading(name, program.run_all(name), is_full_run=True)
+    # An earlier function that passes may still be to blame, if it returns a list for an array, say.
+    if stand_ins := program.uses(name, earlier):
+        yield Reading(name, program.run_all(name, stand_ins), stand_ins, is_full_run=True)
 
 
-def _is_own_fault(verdict: Verdict) -> bool:
-    """It returns just what a known mistake of its own does, so no stand-in could help."""
-    return all(outcome.kind == "returned" for outcome in verdict.outcomes) and bool(diagnose(verdict)[0])
+def _best(answers: BoxedAnswers, checks: Checks, failing: set[str]) -> _Finding:
+    """The reading that earns most. Adds the exercise to `failing` if later ones cannot rest on it."""
+    program, name = answers.program, checks.name
+    findings: list[_Finding] = []
+    for reading in _readings(program, name, failing, answers.solutions is not None):
+        with answers.calling(reading) as call:
+            verdict = judge(checks, call)
+        findings.append(_Finding(verdict, reading.stand_ins, answers.held(reading, verdict)))
+        if verdict.passed or _is_certain(program, reading, findings):
+            break
+    best = max(findings, key=lambda one: (one.verdict.passed, score(one.verdict)))
+    if best.stand_ins or not best.verdict.passed:
+        failing.add(name)
+    held = "" if best.verdict.passed else next((one.held for one in findings if one.held), "")
+    return replace(best, held=held)
+
+
+def _is_certain(program: Program, reading: Reading, findings: list[_Finding]) -> bool:
+    """Whether a failure needs no further reading."""
+    if reading.is_full_run:  # an endless loop is not worth a third wait
+        return all(one.verdict.outcomes[-1].kind == "stopped" for one in findings)
+    if not reading.steps:
+        return True
+    is_recognised = diagnose(findings[0].verdict)[0] is not None
+    return is_recognised and not reading.stand_ins and program.stands_alone(reading.name)

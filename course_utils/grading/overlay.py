@@ -21,6 +21,7 @@ class Overlay:
     unsure: set[str] = field(default_factory=set)  # untouched, but perhaps answered somewhere else
     found: set[str] = field(default_factory=set)  # the grade ids of which the student's notebook has a trace
     own: list[dict[str, Any]] = field(default_factory=list)  # those of `cells` that the student wrote
+    places: list[int] = field(default_factory=list)  # where each of `cells` stood in the student's notebook
     notes: list[str] = field(default_factory=list)
 
     def cell(self, grade_id: str) -> dict[str, Any]:
@@ -29,7 +30,8 @@ class Overlay:
 
 def overlay(template: Template, cells: list[Cell]) -> Overlay:
     found = {cell.grade_id for cell in cells}
-    cells = [cell for cell in cells if cell.source.strip()]
+    tests = {cell.grade_id for cell in template.cells if cell.is_test}  # a wholly hidden one is empty
+    cells = [cell for cell in cells if cell.source.strip() or cell.grade_id in tests]
     anchors = _anchors(template, cells)
     changed = [
         a is None or (c.source != template.released[a] and _plain(c.source) != _plain(template.released[a]))
@@ -49,12 +51,14 @@ def overlay(template: Template, cells: list[Cell]) -> Overlay:
     result = Overlay(found=found - {""}, notes=_notes(template, cells, anchors, changed, placed))
     loose_kinds = {cells[i].kind == "code" for after, group in extras.items() if after >= 0 for i in group}
     has_ids = template.notebook["nbformat_minor"] >= 5
+    places = {a: i for i, a in enumerate(anchors)} | {slot: g[0] for slot, g in placed.items() if g}
     for slot in range(-1, len(template.cells)):
         if slot >= 0:
             clean, own = template.cells[slot], [cells[i] for i in placed.get(slot, [])]
             stored = {**template.notebook["cells"][slot], "source": clean.source}
             result.cells.append(stored | _content(clean.kind, own) if own else stored)
             result.origins.append(slot)
+            result.places.append(places.get(slot, result.places[-1] if result.places else 0))
             if own:
                 result.own.append(result.cells[-1])
             if clean.is_answer:
@@ -72,6 +76,7 @@ def overlay(template: Template, cells: list[Cell]) -> Overlay:
                 {"cell_type": kind, "metadata": {}, **identity, **_content(kind, [cells[index]])}
             )
             result.origins.append(None)
+            result.places.append(index)
             result.own.append(result.cells[-1])
     return result
 

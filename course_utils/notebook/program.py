@@ -1,12 +1,11 @@
-"""Which of a notebook's statements an exercise needs.
+"""A notebook as a list of statements: those that Run All runs, and the few of them that an exercise needs.
 
-Only those are run. So a scratch cell, a demo or a plot can neither fail an answer nor slow the grading, and
-it does not matter which cell an answer is in, or what has become of the cells' metadata.
+It does not matter which cell an answer is in, or what has become of the cells' metadata.
 """
 
 import builtins
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +14,7 @@ from course_utils.notebook.statements import Statement, split_statements
 
 MAX_STATEMENTS = 3000
 _ALWAYS = re.compile(r"from __future__|sys\.path\b|get_ipython\(\)\.run_\w+_magic\('(run|writefile)'")
+_HELP = re.compile(r"(check|hint)\(\w+\)$")
 _DYNAMIC = {"exec", "globals", "setattr"}
 
 
@@ -44,20 +44,24 @@ def _is_mutable(statement: Statement) -> bool:
     """Whether what it binds could be changed later: anything but a plain function, a module or a literal."""
     if statement.kind == "constant":
         return "[" in statement.text or "{" in statement.text
-    return statement.kind == "other" or statement.text.startswith("@")
+    return statement.kind == "other" or statement.text.startswith(("@", "class "))
 
 
 class Program:
     def __init__(self, cells: Sequence[Cell], names: Sequence[str], given: Sequence[tuple[str, bool]] = ()):
         self.names = names
-        lesson = [(s, demo and s.kind == "other") for source, demo in given for s in split_statements(source)]
-        demos = {s.text for s, slow in lesson if slow} - {s.text for s, slow in lesson if not slow}
+        self._needed: dict[tuple[str, frozenset[str], bool, bool], tuple[Step, ...]] = {}
+        lesson = [(s, is_demo) for source, is_demo in given for s in split_statements(source)]
+        demos = {s.text for s, is_demo in lesson if is_demo} - {
+            s.text for s, is_demo in lesson if not is_demo
+        }
         own = [Step(number, s) for number, cell in enumerate(cells, 1) for s in code_in(cell, names)]
         if len(own) > MAX_STATEMENTS:
             raise OversizedNotebook(f"has more than {MAX_STATEMENTS} top-level statements")
         present = {step.statement.text for step in own}
         steps = [Step(0, s) for s, _ in lesson if s.text not in present] + own
-        self.demos = {step for step in steps if step.statement.text in demos}
+        self._in_demos = {step for step in steps if step.statement.text in demos}
+        self.demos = {step for step in self._in_demos if step.statement.kind == "other"}  # which may be slow
         self.assigned = {
             n for s in steps if s.statement.kind in ("constant", "other") for n in s.statement.binds
         }
@@ -113,14 +117,24 @@ class Program:
             pending = {name for helper in helpers for name in helper.reads}
         return found
 
-    def needed(self, name: str, as_checked: bool = True, with_demos: bool = False) -> list[Step]:
-        """The statements that `name` needs, in order, less the earlier exercises, which are loaded apart.
+    def needed(
+        self, name: str, without: Collection[str] = (), at_check: bool = True, with_demos: bool = False
+    ) -> tuple[Step, ...]:
+        """The statements that `name` needs, in order, if the functions in `without` come from elsewhere.
 
-        `as_checked` leaves out what Run All would change only after the exercise's check, such as a constant
-        that a later cell uses for something else. `with_demos` lets in the demos' variables.
+        `at_check` leaves out what Run All would change only after the exercise's check, such as a constant
+        that a later cell uses for something else. `with_demos` lets in variables that only a demo makes.
         """
-        end = self._check_of(name) if as_checked else len(self.steps)
-        known, wanted = set(self.names[: self.names.index(name)]), {name}
+        key = name, frozenset(without), at_check, with_demos
+        if key not in self._needed:
+            self._needed[key] = self._trace(*key)
+        return self._needed[key]
+
+    def _trace(
+        self, name: str, without: frozenset[str], at_check: bool, with_demos: bool
+    ) -> tuple[Step, ...]:
+        end = self._check_of(name) if at_check else len(self.steps)
+        known, wanted = set(without), {name}
         chosen: set[int] = set()
         actions = {index: changes for index, changes in self._actions.items() if index < end}
         while wanted := wanted - known:
@@ -128,15 +142,45 @@ class Program:
             new = {i for i, changes in actions.items() if changes is None or changes & wanted}
             aliases = {one for index in new - chosen for one in self.steps[index].statement.binds}
             for one in wanted:
-                binders = [
-                    i for i in self._binders.get(one, []) if with_demos or self.steps[i] not in self.demos
-                ]
+                every = self._binders.get(one, [])
+                binders = [i for i in every if self.steps[i] not in self.demos]
+                if with_demos and not any(self.steps[i] not in self._in_demos for i in binders):
+                    binders = every
                 early = [index for index in binders if index < end]
-                is_late_helper = not early and not (hasattr(builtins, one) and as_checked)
+                is_late_helper = not early and not (hasattr(builtins, one) and at_check)
                 new.update(binders if is_late_helper else early)
             wanted = aliases.union(*(self.steps[index].statement.reads for index in new - chosen))
             chosen |= new
-        return [self.steps[index] for index in sorted(chosen)]
+        return tuple(self.steps[index] for index in sorted(chosen))
+
+    def run_all(self, name: str, without: Collection[str] = (), at_check: bool = True) -> tuple[Step, ...]:
+        """What Run All runs, up to `name`'s check or to the end, less the demos that it does not need."""
+        chosen = set(self.needed(name, without, at_check, with_demos=True)) | {
+            step
+            for step in self.steps[: self._check_of(name) if at_check else None]
+            if step not in self._in_demos
+            and not _HELP.match(step.statement.text)
+            and not (step.statement.kind == "definition" and step.statement.binds.intersection(without))
+        }
+        read = {one for step in chosen for one in step.statement.reads}
+        chosen |= {step for step in self._in_demos - self.demos if step.statement.binds & read}
+        return tuple(step for step in self.steps if step in chosen)
+
+    def stands_alone(self, name: str) -> bool:
+        """Whether it rests on nothing that another statement could change, so that Run All would agree."""
+        steps = self.needed(name)
+        return steps == self.needed(name, at_check=False) and not any(_is_mutable(s.statement) for s in steps)
+
+    def uses(self, name: str, others: Sequence[str]) -> tuple[str, ...]:
+        """Those of `others` that `name` calls, itself or through functions that are not among them."""
+        if not others:
+            return ()
+        read = {one for step in self.needed(name, others) for one in step.statement.reads}
+        return tuple(one for one in others if one in read)
+
+    def own(self, name: str) -> tuple[Step, ...]:
+        """The statements that are `name`'s answer: what it needs, less the earlier exercises."""
+        return self.needed(name, self.names[: self.names.index(name)])
 
     def _check_of(self, name: str) -> int:
         """Where the first `check(name)` after its last `def` stands."""

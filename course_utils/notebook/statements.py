@@ -6,7 +6,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 _WRAPPING_MAGIC = re.compile(r"\A(\s*)%%(time|capture|prun)\b.*")
@@ -44,6 +44,13 @@ class Statement:
     def code(self) -> str:
         """Its text, on the lines that it had in its cell."""
         return "\n" * (self.line - 1) + self.text
+
+    @cached_property
+    def parts(self) -> tuple[str, ...]:
+        """Its text; but each import of `import a, b` apart, so that `b` does not need `a` to be there."""
+        if self.kind != "import" or not self.text.startswith("import") or "," not in self.text:
+            return (self.text,)
+        return tuple(f"import {part.strip()}" for part in self.text[6:].replace("\\", " ").split(","))
 
     @property
     def syntax_error(self) -> str:
