@@ -14,7 +14,7 @@ from course_utils.notebook.statements import Statement, split_statements
 
 MAX_STATEMENTS = 3000
 _ALWAYS = re.compile(r"from __future__|sys\.path\b|get_ipython\(\)\.run_\w+_magic\('(run|writefile)'")
-_HELP = re.compile(r"(check|hint)\(\w+\)$")
+_HELP = re.compile(r"""(check|hint|solution)\(["']?\w+["']?\)$""")
 _DYNAMIC = {"exec", "globals", "setattr"}
 
 
@@ -188,5 +188,5 @@ class Program:
         start = max(
             [i for i in binders if self.steps[i].statement.kind == "definition"] or binders, default=0
         )
-        later = range(start, len(self.steps))
-        return next((i for i in later if self.steps[i].statement.text == f"check({name})"), len(self.steps))
+        later, calls = range(start, len(self.steps)), {f"check({q}{name}{q})" for q in ("", "'", '"')}
+        return next((i for i in later if self.steps[i].statement.text in calls), len(self.steps))
