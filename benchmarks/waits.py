@@ -45,7 +45,7 @@ print(time.perf_counter() - start)
 BUTTON = """
 import time
 from nbgrader.apps import NbGraderAPI
-from course_utils.classroom.course import open_course
+from course_utils.record.course import open_course
 course = open_course()
 start = time.perf_counter()
 assert NbGraderAPI(course.directory, config=course.config).autograde(LESSON, STUDENT)["success"]

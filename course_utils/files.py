@@ -1,8 +1,9 @@
 """Reading and writing files the same way everywhere."""
 
 import os
+import shutil
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,18 @@ def walk(root: Path | str, skip: Callable[[str], bool] | None = None) -> Iterato
         except (FileNotFoundError, NotADirectoryError):  # a running process may have just removed it
             if not folder:
                 raise
+
+
+def stage(folder: Path, files: Mapping[str, bytes]) -> Path:
+    """Write `files` beside `folder`, so that they can take its place in one step."""
+    staged = folder.with_name(f".{folder.name}.partial")
+    shutil.rmtree(staged, ignore_errors=True)
+    staged.mkdir(parents=True)
+    for name, content in files.items():
+        if "/" in name:
+            (staged / name).parent.mkdir(parents=True, exist_ok=True)
+        (staged / name).write_bytes(content)
+    return staged
 
 
 def read_toml(path: Path) -> dict[str, Any]:

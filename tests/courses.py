@@ -7,11 +7,12 @@ import sys
 from pathlib import Path
 
 from lessons import ROOT, lesson
+from nbgrader.api import Gradebook
 
-from course_utils.classroom.course import open_course
 from course_utils.classroom.run import Options, grade_class
 from course_utils.demo.students import copy_course, fill_in, model_answers
-from course_utils.grading.scorecard import read_record
+from course_utils.record.course import open_course
+from course_utils.record.ledger import load_grades
 
 REGRESSION, CBOW = "01_gradient_descent", "03_word_embeddings"
 BIN = Path(sys.executable).parent
@@ -70,7 +71,12 @@ def submit(course, name, student, work):
 
 
 def records(course, name):
-    return {student: read_record(course.autograded(student, name)) for student in course.students(name)}
+    return {one.student: one.card for one in load_grades(course, name)}
+
+
+def open_gradebook(course):
+    """As the formgrader and instructors' own scripts do."""
+    return Gradebook(course.database.render_as_string(), course.directory.course_id or "default_course")
 
 
 def grade(course, name, **options):

@@ -2,11 +2,9 @@
 
 import json
 
-from courses import CBOW, grade, make_course, mistaken, records, run, solved, submit
+from courses import CBOW, grade, make_course, mistaken, open_gradebook, records, run, solved, submit
 from jupyter import browser_page, server
 from playwright.sync_api import expect
-
-from course_utils.classroom.gradebook import open_gradebook
 
 expect.set_options(timeout=60_000)
 WRITTEN = ("starting_from_zero", "reading_a_projection")

@@ -2,15 +2,13 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from courses import REGRESSION, blank, grade, make_course, run, solved, submit
+from courses import REGRESSION, blank, grade, make_course, open_gradebook, run, solved, submit
 
-from course_utils.classroom.deadlines import apply_deadlines
-from course_utils.classroom.gradebook import open_gradebook
-from course_utils.classroom.grades import load_grades
-from course_utils.classroom.policy import edit_policy, read_policy
-from course_utils.classroom.timestamps import read_time
 from course_utils.errors import CourseError
 from course_utils.lms.intake import import_download
+from course_utils.record.ledger import load_grades
+from course_utils.record.policy import edit_policy, read_policy
+from course_utils.record.timestamps import read_time
 
 
 @pytest.mark.parametrize(
@@ -69,9 +67,8 @@ def test_penalties_follow_the_policy_without_a_regrade(tmp_path):
     shares = {student: round(g.score / full, 6) for student, g in grades.items()}
     assert shares == {"grace": 1, "day": 0.9, "lms": 0.8, "cap": 0.5, "vague": 1}
     assert "late penalty" in grades["vague"].pending and grades["vague"].final_score is None
-    edit_policy(course, REGRESSION, {}, {"day": "1 day"})
+    run(course.root, "course", "deadline", "01", "--extend", "day", "1 day")
     with open_gradebook(course) as book:
-        assert list(apply_deadlines(course, REGRESSION, book)) == ["vague"]
         day, cap = (book.find_submission(REGRESSION, student) for student in ("day", "cap"))
         assert (day.timestamp, day.late_submission_penalty) == (datetime(2030, 1, 3, 1), 0)
         assert cap.late_submission_penalty == full / 2
@@ -85,8 +82,7 @@ def test_nbgraders_own_dates_count_and_come_back(tmp_path):
         book.update_or_create_assignment(REGRESSION, duedate="2030-01-01 00:00:00 UTC")
         book.grant_extension(REGRESSION, "s1", days=1)
     for due, extension, days in [("none", "none", 3), ("2030-01-02 00:00 UTC", "2d", 1), ("none", "none", 3)]:
-        edit_policy(course, REGRESSION, {"due": due}, {"s1": extension})
+        run(course.root, "course", "deadline", "01", "--due", due, "--extend", "s1", extension)
         with open_gradebook(course) as book:
-            apply_deadlines(course, REGRESSION, book)
             assert book.find_submission(REGRESSION, "s1").total_seconds_late == days * 86400
         assert load_grades(course, REGRESSION)[0].lateness.by == timedelta(days=days)

@@ -6,11 +6,11 @@ from click.testing import CliRunner
 from courses import CBOW, REGRESSION, make_course, run
 
 from course_utils import cli
-from course_utils.classroom.course import open_course
-from course_utils.classroom.grades import load_grades
 from course_utils.demo import week
 from course_utils.demo.folder import make_demo_course
 from course_utils.errors import CourseError
+from course_utils.record.course import open_course
+from course_utils.record.ledger import load_grades
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def test_the_demo_walks_the_week(course):
         right, blank, late, renamed, copied, cut, odd, *_ = grades = load_grades(demo, lesson)
         assert right.record.all_passed and blank.final_score == 0 and late.lateness.late
         assert "homework (1).ipynb" in str(renamed.notes) and copied.status == "graded" and cut.score is None
-        assert any(r.state == "failed" and not r.mistake for r in odd.record.exercises.values())
+        assert any(r.state == "failed" and not r.mistake for r in odd.card.exercises.values())
         assert sum(bool(grade.pending) for grade in grades) == 2
         assert (demo.root / "reports" / f"{lesson}.html").as_uri() in output
         assert len(list(demo.root.glob(f"feedback/*/{lesson}/{lesson}.html"))) == 10
@@ -42,8 +42,8 @@ def test_the_demo_walks_the_week(course):
 def test_a_wrong_grade_fails_the_demo_and_it_runs_where_it_cannot_confine(course, monkeypatch):
     def misgraded(demo, lesson):
         grades = load_grades(demo, lesson)
-        results = grades[0].record.exercises
-        results["gradient_descent"] = grades[1].record.exercises["gradient_descent"]
+        results = grades[0].card.exercises
+        results["gradient_descent"] = grades[1].card.exercises["gradient_descent"]
         return grades
 
     monkeypatch.chdir(course.root)

@@ -4,17 +4,16 @@ import json
 from dataclasses import replace
 
 import pytest
-from courses import REGRESSION, grade, make_course, run, solved, submit
+from courses import REGRESSION, grade, make_course, open_gradebook, run, solved, submit
 
-from course_utils.classroom.deadlines import Lateness
-from course_utils.classroom.gradebook import open_gradebook
-from course_utils.classroom.grades import Cell, Grade, load_grades
-from course_utils.classroom.identity import Identity
 from course_utils.errors import CourseError
 from course_utils.grading.scorecard import Scorecard
 from course_utils.lms.canvas import fill_canvas
 from course_utils.lms.moodle import feedback_folder, fill_moodle
 from course_utils.lms.table import grade_table
+from course_utils.record.deadlines import Lateness
+from course_utils.record.grades import Cell, Grade, load_grades
+from course_utils.record.identity import Identity
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Quiz (4),Lesson 1: Gradient Descent (5)
     Points Possible,,,,,10.00,40.00

@@ -7,17 +7,16 @@ from pathlib import Path
 
 import nbgrader
 import pytest
-from courses import CBOW, blank, grade, make_course, mistaken, run, solved, submit
+from courses import CBOW, blank, grade, make_course, mistaken, open_gradebook, run, solved, submit
 from jupyter import browser_page
 from nbgrader.auth import Authenticator
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import default as exchange
 
-from course_utils.classroom.gradebook import open_gradebook
-from course_utils.classroom.grades import load_grades
 from course_utils.pages import markup
 from course_utils.pages.feedback import write_feedback
 from course_utils.pages.report import write_report
+from course_utils.record.ledger import load_grades
 
 WRITTEN = ("starting_from_zero", "reading_a_projection")
 SCRIPT = "document.title='ran'"
@@ -90,7 +89,7 @@ def test_a_marked_page_has_the_score_the_diagnosis_and_the_comment(pages):
 def test_an_unmarked_page_is_not_final_and_holds_no_flag(course, pages):
     text = text_of(pages["waiting"])
     assert "21 of 25 points so far" in text and "This score is not final" in text
-    [flag] = next(one.flags for one in load_grades(course, CBOW) if one.student == "waiting")
+    [flag] = next(one.remarks for one in load_grades(course, CBOW) if one.student == "waiting")
     assert flag not in text and f"read from '{CBOW}.ipynb'" in text
 
 

@@ -15,6 +15,7 @@ from course_utils.classroom.planning import make_plan
 from course_utils.grading.work import Work, read_work
 from course_utils.publishing import gradescope_run
 from course_utils.publishing.gradescope import build_autograder
+from course_utils.record.ledger import secret_of
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +114,7 @@ def test_a_container_that_cannot_confine_says_so(course, tmp_path, monkeypatch):
 def test_the_zip_holds_neither_the_courses_secret_nor_its_hidden_cases(course):
     with zipfile.ZipFile(course.root / "a.zip") as archive:
         files = {name: archive.read(name) for name in archive.namelist()}
-    for private in (course.secret(), str(course.root)):
+    for private in (secret_of(course), str(course.root)):
         assert not any(private.encode() in content for content in files.values())
     packed, own = (
         [case.request for case in plan.answers.hidden.exercises["back_prop"].cases]

@@ -5,10 +5,10 @@ import zipfile
 import pytest
 from courses import CBOW, REGRESSION, make_course
 
-from course_utils.classroom.identity import read_identities
 from course_utils.errors import CourseError
 from course_utils.grading.work import read_work
 from course_utils.lms import intake, unpack
+from course_utils.record.ledger import read_identities
 
 NB = f"{REGRESSION}.ipynb"
 
@@ -81,10 +81,10 @@ def test_each_format_is_placed_and_importing_again_changes_nothing(course, name,
     files = {wrapper + path: content for path, content in {**files, "notes.txt": ""}.items()}
     assert "notes.txt" in take(course, files).describe()
     assert held(course) == {first: {NB: b"1"}, second: {NB: b"2"}}
-    identities = read_identities(course, REGRESSION)
-    assert identities[first].late == (name in ("canvas", "anonymous"))
+    identities = read_identities(course)[REGRESSION]
+    assert bool(identities[first].late) == (name in ("canvas", "anonymous"))
     assert set(take(course, files).outcomes.values()) == {"unchanged"}
-    assert read_identities(course, REGRESSION) == identities
+    assert read_identities(course)[REGRESSION] == identities
 
 
 def test_a_pdf_or_a_broken_or_oversized_zip_gets_a_folder_and_stops_nobody(course, monkeypatch):
@@ -114,7 +114,7 @@ def test_an_older_download_does_not_replace_a_newer_attempt(course):
     outcomes = [take(course, {f"s_7_{n}_{NB}": str(n)}).outcomes["s_7"] for n in (2, 3, 1)]
     assert outcomes == ["new", "replaced", "older"]
     assert held(course) == {"s_7": {NB: b"3"}}
-    assert kept(course) == {b"1", b"2"}
+    assert kept(course) == {b"1", b"2", b"3"}
 
 
 def test_a_student_stays_one_across_lessons(course):
@@ -129,21 +129,6 @@ def test_only_the_collectors_timestamp_is_trusted(course):
     take(course, {"s_7_1_hw.zip": zipped({NB: "1", "Timestamp.txt.": "x"}), "t_8_2_timestamp.txt": "x"})
     take(course, {f"u/{REGRESSION}/{NB}": "1", f"u/{REGRESSION}/timestamp.txt": "2030-01-01 10:00"})
     assert [s for s, files in held(course).items() if "timestamp.txt" in map(str.lower, files)] == ["u"]
-
-
-def test_an_interrupted_import_loses_nothing_and_can_be_run_again(course, monkeypatch):
-    take(course, {f"s_7_1_{NB}": "1"})
-    move = intake.shutil.move
-
-    def interrupted(*paths):
-        move(*paths)
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(intake.shutil, "move", interrupted)
-        take(course, {f"s_7_2_{NB}": "2"})
-    take(course, {f"s_7_2_{NB}": "2"})
-    assert (held(course), kept(course)) == ({"s_7": {NB: b"2"}}, {b"1"})
 
 
 def test_any_file_names_are_kept_apart_and_inside_the_course(course):

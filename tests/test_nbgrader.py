@@ -11,9 +11,10 @@ import pytest
 from courses import CBOW, blank, code, grade, make_course, mistaken, position, records, run, solved, submit
 from nbgrader.api import Gradebook
 
-from course_utils.classroom.course import open_course
 from course_utils.classroom.release import release_lesson
 from course_utils.demo.students import fill_in
+from course_utils.record.course import open_course
+from course_utils.record.ledger import secret_of
 
 SAMPLE = Path(nbgrader.__file__).parent / "docs/source/user_guide"
 FILE = f"{CBOW}.ipynb"
@@ -33,11 +34,10 @@ def cell_scores(folder):
 
 def test_nbgrader_autograde_gives_the_same_grades(tmp_path):
     ours, theirs = (make_course(tmp_path / name, CBOW) for name in "ab")
-    secret = ours.secret()
-    (theirs.state / "secret").write_text(secret)
-    prying = solved(
-        CBOW, softmax=f"def softmax(z):\n    raise ValueError(open('{theirs.state}/secret').read())"
-    )
+    secret_of(ours)
+    shutil.copy(ours.root / "gradebook.db", theirs.root)
+    pry = f"raise ValueError(open('{theirs.root}/gradebook.db', 'rb').read())"
+    prying = solved(CBOW, softmax=f"def softmax(z):\n    {pry}")
     works = {"s001": WRONG, "s002": {"hw (1).ipynb": "\ufeff" + json.dumps(solved(CBOW))}, "s003": prying}
     for course in (ours, theirs):
         for student, work in (works | {"s004": {FILE: "{"}}).items():
@@ -78,7 +78,7 @@ def test_the_exchange_from_release_to_feedback(tmp_path):
         run(course.root, "nbgrader", command, CBOW)
     run(home, "nbgrader", "fetch_feedback", CBOW, *options)
     (page,) = home.glob(f"{CBOW}/feedback/*/{CBOW}.html")
-    assert "mistake: overflow" in page.read_text()
+    assert "<strong>overflow</strong>" in page.read_text()
     run(course.root, "nbgrader", "export")
     (row,) = csv.DictReader((course.root / "grades.csv").read_text().splitlines())
     assert (float(row["raw_score"]), float(row["max_score"])) == (20.5, 25)

@@ -4,10 +4,11 @@ import re
 import pytest
 from courses import CBOW, blank, grade, make_course, mistaken, run, solved, submit
 
-from course_utils.classroom.grades import load_grades
 from course_utils.pages import tally
 from course_utils.pages.outline import read_outline
 from course_utils.pages.report import report_page
+from course_utils.record.assignment import Assignment
+from course_utils.record.ledger import load_grades
 
 MEDIAN = "def compute_cost(y, yhat, batch_size):\n    return np.median(-np.sum(y * np.log(yhat), axis=0))"
 MEDIAN_TOO = "def compute_cost(y, p, m):\n    return -np.median((np.log(p) * y).sum(0))"
@@ -33,7 +34,7 @@ def course(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def outline(course):
-    return read_outline(course, CBOW)
+    return read_outline(Assignment(course, CBOW))
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +43,7 @@ def graded(course):
 
 
 def test_students_are_grouped_by_mistake_and_by_behaviour(outline, graded):
-    exercises = {one.name: one for one in tally.exercises(outline, graded)}
+    exercises = {one.name: one for one in tally.exercises(graded)}
     groups = tally.commonest(list(exercises.values()), 5)
     assert [(g.result.mistake, [one.student for one in g.students]) for g in groups] == [
         ("overflow", ["over1", "over2", "over3"]),

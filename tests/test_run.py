@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -18,6 +19,7 @@ from courses import (
     grade,
     make_course,
     mistaken,
+    open_gradebook,
     position,
     records,
     run,
@@ -26,14 +28,13 @@ from courses import (
 )
 from lessons import LESSONS, lesson
 
-from course_utils.classroom.gradebook import open_gradebook
-from course_utils.classroom.grades import load_grades
 from course_utils.classroom.planning import make_plan
 from course_utils.classroom.run import Options, grade_class
 from course_utils.demo.students import BLANK, fill_in, sample_class
 from course_utils.errors import CourseError
 from course_utils.grading.grader import Grader
 from course_utils.grading.work import Work
+from course_utils.record.ledger import load_grades
 from course_utils.sandbox import landlock
 from course_utils.sandbox.launch import Launcher
 
@@ -65,6 +66,7 @@ def faults(course, name=CBOW):
 
 
 def gradebook_scores(course):
+    load_grades(course, CBOW)
     with open_gradebook(course) as gradebook:
         return {s.student_id: pytest.approx(s.score) for s in gradebook.assignment_submissions(CBOW)}
 
@@ -78,7 +80,7 @@ def start_grading(course, *options):
     process = subprocess.Popen(
         [BIN / "course", "grade", CBOW, *options], cwd=course.root, stdout=subprocess.PIPE
     )
-    while not any(course.root.glob("autograded/*/*/result.json")):
+    while not any(course.root.glob(f"autograded/*/{CBOW}/result.json")):
         assert process.poll() is None
         time.sleep(0.01)
     return process
@@ -180,20 +182,22 @@ def test_manual_marks_survive_and_are_flagged_when_the_answer_changes(course):
     grade(course, CBOW)
     mark(course, "s001", 1.5)
     submit(course, CBOW, "s001", OVERFLOWS)
-    assert grade(course, CBOW)["s001"].flags == ()
+    grade(course, CBOW)
+    assert load_grades(course, CBOW)[0].standings[WRITTEN].score == 1.5
     submit(course, CBOW, "s001", {FILE: "{"})
     assert grade(course, CBOW)["s001"].score is None
     submit(course, CBOW, "s001", solved(CBOW, **{WRITTEN: "Something else."}))
     for _ in range(2):
-        assert grade(course, CBOW, force=True)["s001"].flags == (f"changed since it was marked: {WRITTEN}",)
-    (result,) = load_grades(course, CBOW)
-    assert (result.cells[WRITTEN].score, result.comments) == (1.5, {WRITTEN: "Well put."})
+        assert grade(course, CBOW, force=True)["s001"].flags == []
+        (result,) = load_grades(course, CBOW)
+        assert result.flags == (f"changed since it was marked: {WRITTEN}",)
+    assert (result.standings[WRITTEN].score, result.comments) == (None, {})
     assert WRITTEN in result.pending
     mark(course, "s001", 1)
-    assert grade(course, CBOW, force=True)["s001"].flags == ()
+    assert load_grades(course, CBOW)[0].flags == ()
 
 
-def test_cells_can_be_added_after_grading_but_marked_ones_cannot_be_dropped(course):
+def test_cells_can_be_added_and_dropped_after_marking(course):
     def add_question(notebook):
         cell = json.loads(json.dumps(notebook["cells"][position(notebook, WRITTEN)]))
         cell["id"] = cell["metadata"]["nbgrader"]["grade_id"] = "added"
@@ -207,11 +211,10 @@ def test_cells_can_be_added_after_grading_but_marked_ones_cannot_be_dropped(cour
     run(course.root, "course", "release", "--check")
     grade(course, CBOW)
     (result,) = load_grades(course, CBOW)
-    assert (result.max_score, result.cells["added"].score, result.cells[WRITTEN].score) == (27, 0, 2)
+    assert (result.max_score, result.standings[WRITTEN].score, "added" in result.pending) == (27, 2, True)
     edit_source(course, lambda notebook: notebook["cells"].pop(position(notebook, WRITTEN)))
-    with pytest.raises(CourseError, match="has manual marks"):
-        grade(course, CBOW)
-    assert gradebook_scores(course) == {"s001": 23}
+    assert f"{WRITTEN} is no longer asked" in grade_class(course, CBOW, Options()).describe()
+    assert gradebook_scores(course) == {"s001": 21}
 
 
 def test_a_lost_gradebook_is_filled_again(course):
@@ -254,8 +257,7 @@ def test_each_course_has_hidden_cases_of_its_own(tmp_path):
 def test_dask_gives_the_same_grades_though_a_worker_is_killed(course, tmp_path):
     enrol(course, 200)
     local = grade(course, CBOW)
-    for path in course.root.glob("autograded/*/*/result.json"):
-        path.unlink()
+    shutil.rmtree(course.root / "autograded")
     details, elsewhere = tmp_path / "scheduler.json", tmp_path / "elsewhere"
     elsewhere.mkdir()
 
@@ -282,7 +284,7 @@ def test_dask_gives_the_same_grades_though_a_worker_is_killed(course, tmp_path):
             time.sleep(0.1)
         with start_grading(course, "--scheduler", json.loads(details.read_text())["address"]) as process:
             busy = next(worker for worker in cluster[1:] if psutil.Process(worker.pid).children())
-            assert None in records(course, CBOW).values()
+            assert len(list(course.root.glob(f"autograded/*/{CBOW}/result.json"))) < 200
             busy.kill()
             assert process.wait() == 0
     finally:

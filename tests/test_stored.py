@@ -8,10 +8,10 @@ import pytest
 from courses import grade, make_course
 from lessons import ROOT
 
-from course_utils.classroom.grades import load_grades
 from course_utils.errors import CourseError
-from course_utils.grading.scorecard import read_record
 from course_utils.judge.suite import load_suite
+from course_utils.record.facts import Origin, Store
+from course_utils.record.ledger import load_grades, open_record, secret_of
 
 
 @pytest.mark.parametrize("stored", sorted(ROOT.glob("tests/stored/*.json")), ids=lambda path: path.stem)
@@ -31,8 +31,10 @@ def test_a_stored_course_opens_and_regrades(tmp_path, stored):
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):
-    (tmp_path / "result.json").write_text('{"format": 99}')
+    course = make_course(tmp_path)
+    with open_record(course) as db:
+        Store(db, "").add([Origin("", format=99)])
     with pytest.raises(CourseError, match="newer release"):
-        read_record(tmp_path)
+        secret_of(course)
     with pytest.raises(CourseError, match="newer release"):
         load_suite('{"format": 99}')

@@ -1,27 +1,20 @@
 """Making a course's plan for grading one assignment."""
 
-import copy
 import json
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
-
-from nbformat import NotebookNode, from_dict
-from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme
-from nbgrader.utils import find_all_files
-from traitlets.config import Config
 
 from course_utils.authoring.build import PUBLIC, build_suites
-from course_utils.authoring.lesson import DECLARATIONS, is_lesson, load_lesson
-from course_utils.classroom.course import Course
+from course_utils.authoring.lesson import load_lesson
 from course_utils.classroom.release import generate
 from course_utils.errors import CourseError
 from course_utils.grading.by_check import warm_imports
-from course_utils.grading.plan import Plan, Suites, Template, engine_digest, marks_of
-from course_utils.grading.work import digest_of
+from course_utils.grading.plan import Plan, Suites, Template, marks_of
 from course_utils.notebook.cells import UnreadableNotebook, cells_of, read_cells
 from course_utils.notebook.questions import questions_in
 from course_utils.notebook.statements import split_statements
+from course_utils.record.assignment import Assignment, as_released
+from course_utils.record.course import Course
+from course_utils.record.ledger import secret_of
 from course_utils.sandbox.launch import WARM_SHELL, Setup
 from course_utils.sandbox.limits import Limits, read_limits
 
@@ -31,31 +24,6 @@ _WORTH_WARMING = {"numpy": "numpy", "matplotlib": "matplotlib.pyplot", "pandas":
 
 def limits_of(course: Course) -> Limits:
     return read_limits(course.root / "limits.toml")
-
-
-def checks_digest(course: Course, lesson: str) -> str:
-    """Changes whenever the same work could earn another grade."""
-    settings = [course.secret(), engine_digest(), limits_of(course), _editable(course, lesson)]
-    source = course.source(lesson)
-    ignored = [pattern for pattern in course.directory.ignore if pattern != DECLARATIONS]
-    files = {
-        Path(path).relative_to(source).as_posix(): Path(path).read_bytes()
-        for path in find_all_files(str(source), ignored)
-    }
-    return digest_of({**files, "": repr(settings).encode()})
-
-
-def _editable(course: Course, lesson: str) -> tuple[str, ...]:
-    setting = course.config.Autograde.get("exclude_overwriting", {})
-    return tuple(setting.get(lesson, ())) if isinstance(setting, dict) else ()
-
-
-def as_released(config: Config, notebook: dict[str, Any]) -> NotebookNode:
-    """A copy of `notebook` with hidden tests and mark schemes cut out, as nbgrader cuts them."""
-    node = from_dict(copy.deepcopy(notebook))
-    for step in (ClearHiddenTests, ClearMarkScheme):
-        node, _ = step(config=config, enforce_metadata=False).preprocess(node, {})
-    return node
 
 
 def templates_and_files(course: Course, lesson: str) -> tuple[list[Template], dict[str, bytes]]:
@@ -68,13 +36,14 @@ def templates_and_files(course: Course, lesson: str) -> tuple[list[Template], di
             raise CourseError(f"{name} is in {language}. Only Python notebooks can be graded.")
         for stored, cell in zip(notebook["cells"], cells_of(notebook), strict=True):
             stored["source"] = cell.source
-        released = [cell["source"] for cell in as_released(course.config, notebook)["cells"]]
+        released = [cell["source"] for cell in as_released(course, notebook)["cells"]]
         templates.append(Template(name.removesuffix(".ipynb"), notebook, released))
     return templates, files
 
 
-def make_plan(course: Course, lesson: str, confined: bool = True) -> Plan:
-    digest, suites = checks_digest(course, lesson), _suites(course, lesson)
+def make_plan(course: Course, lesson: str, confined: bool = True, secret: str = "") -> Plan:
+    assignment = Assignment(course, lesson)
+    suites = _suites(assignment, secret or secret_of(course)) if assignment.has_checks else None
     templates, files = templates_and_files(course, lesson)
     if suites and templates[1:]:
         raise CourseError(f"A lesson is one notebook, but source/{lesson} holds {len(templates)}.")
@@ -83,15 +52,13 @@ def make_plan(course: Course, lesson: str, confined: bool = True) -> Plan:
     private = (str(course.root), *([str(course.root / exchange)] if exchange else []))
     imports = warm_imports(suites.public) if suites else (WARM_SHELL, *_heavy_imports(templates))
     setup = Setup(limits_of(course), confined, imports, private)
-    editable, others = _editable(course, lesson), _others(course, lesson)
-    return Plan(lesson, templates, questions, suites, setup, files, editable, others, digest)
+    editable, others = assignment.editable, _others(course, lesson)
+    return Plan(lesson, templates, questions, suites, setup, files, editable, others, assignment.checks)
 
 
-def _suites(course: Course, name: str) -> Suites | None:
-    if not is_lesson(course.source(name)):
-        return None
-    lesson = load_lesson(course.source(name))
-    public, hidden = build_suites(lesson, PUBLIC, course.secret())
+def _suites(assignment: Assignment, secret: str) -> Suites:
+    lesson = load_lesson(assignment.course.source(assignment.name))
+    public, hidden = build_suites(lesson, PUBLIC, secret)
     return Suites(public, hidden, lesson.program)
 
 

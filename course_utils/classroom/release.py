@@ -3,6 +3,7 @@
 import copy
 import json
 import logging
+import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,18 @@ from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 
 from course_utils.authoring.build import PUBLIC, build_suites
-from course_utils.authoring.lesson import DECLARATIONS, is_lesson, load_lesson
-from course_utils.classroom.course import Course
+from course_utils.authoring.lesson import DECLARATIONS, load_lesson
 from course_utils.errors import CourseError
 from course_utils.files import write_atomically
 from course_utils.grading.work import read_work
 from course_utils.judge.compare import difference
 from course_utils.judge.suite import CHECKS, dump_suite
 from course_utils.judge.wire import decode
+from course_utils.record.assignment import Assignment
+from course_utils.record.course import Course
+from course_utils.record.ledger import open_ledger
+from course_utils.record.nbgrader.cells import write_layout
+from course_utils.record.settle import dropped, waiting
 
 
 class _Errors(logging.Handler):
@@ -43,29 +48,41 @@ def generate(course: Course, lesson: str, for_graders: bool = False) -> dict[str
     log, errors = logging.Logger("release"), _Errors()
     log.addHandler(errors)
     with tempfile.TemporaryDirectory() as scratch:
-        directory = CourseDirectory(config=config, assignment_id=lesson, notebook_id="*")
-        directory.release_directory = scratch
-        if is_lesson(course.source(lesson)):
-            directory.ignore = [*directory.ignore, DECLARATIONS]
+        # nbgrader takes a course's path and a lesson's name for patterns, so it is given plain ones.
+        directory = CourseDirectory(config=config, assignment_id="lesson", notebook_id="*")
+        directory.source_directory, directory.release_directory = f"{scratch}/source", f"{scratch}/release"
+        directory.directory_structure = CourseDirectory.directory_structure.default_value
+        ignored = [*directory.ignore, *([DECLARATIONS] if Assignment(course, lesson).has_checks else [])]
+        source = Path(scratch, "source", "lesson")
+        shutil.copytree(course.source(lesson), source, ignore=shutil.ignore_patterns(*ignored))
         try:
             GenerateAssignment(directory, config=config, log=log, no_database=True).start()
         except NbGraderException as error:
-            raise CourseError(f"nbgrader cannot release {lesson}: {errors.cause or error}") from None
-        made = read_work(Path(directory.format_path(scratch, ".", lesson)))
+            cause = (errors.cause or str(error)).replace(str(source), str(course.source(lesson)))
+            raise CourseError(f"nbgrader cannot release {lesson}: {cause}") from None
+        made = read_work(Path(scratch, "release", "lesson"))
     if made.refusal:
         raise CourseError(f"{lesson} cannot be released: {made.refusal}.")
     return made.files
 
 
-def public_checks(folder: Path) -> bytes:
-    return dump_suite(build_suites(load_lesson(folder), PUBLIC)[0]).encode()
+def build_release(course: Course, lesson: str) -> dict[str, bytes]:
+    files = {}
+    if Assignment(course, lesson).has_checks:
+        files[CHECKS] = dump_suite(build_suites(load_lesson(course.source(lesson)), PUBLIC)[0]).encode()
+    return files | generate(course, lesson)
+
+
+def tell_of_changes(course: Course, lesson: str) -> list[str]:
+    """What the lesson, as it now is, does to the scores and marks that there are."""
+    with open_ledger(Assignment(course, lesson)) as ledger:
+        write_layout(ledger.store.db, ledger.assignment)  # also for cells that carry no points
+        return [*dropped(ledger), *waiting(lesson, ledger.grades(), ("points", "regrade"))]
 
 
 def release_lesson(course: Course, lesson: str, write: bool = True) -> bool:
     """Whether release/<lesson>/ differed from its source. It is touched only once the new one is built."""
-    source, folder = course.source(lesson), course.release(lesson)
-    fresh = {CHECKS: public_checks(source)} if is_lesson(source) else {}
-    fresh |= generate(course, lesson)
+    folder, fresh = course.release(lesson), build_release(course, lesson)
     present = read_work(folder).files if folder.is_dir() else {}
     if CHECKS in fresh and CHECKS in present and _same_checks(present[CHECKS], fresh[CHECKS]):
         fresh[CHECKS] = present[CHECKS]

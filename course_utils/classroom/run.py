@@ -1,30 +1,33 @@
 """Grading a class: find what is new or changed, grade it, record it, and say what happened."""
 
+import shutil
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from nbgrader import api
-from sqlalchemy import select
-
-from course_utils.classroom.course import Course
-from course_utils.classroom.deadlines import apply_deadlines
-from course_utils.classroom.gradebook import open_gradebook
-from course_utils.classroom.history import keep
-from course_utils.classroom.planning import checks_digest, make_plan
-from course_utils.classroom.recorder import Recorder
+from course_utils.classroom.planning import make_plan
 from course_utils.errors import CourseError, did_you_mean
+from course_utils.files import stage
 from course_utils.grading.cluster import grade_on_cluster
-from course_utils.grading.plan import Plan
+from course_utils.grading.plan import Plan, engine_digest
 from course_utils.grading.pool import Job, cores, grade_here, grade_in_parallel
-from course_utils.grading.scorecard import Scorecard, read_record
+from course_utils.grading.scorecard import RESULT, Scorecard
 from course_utils.grading.work import read_work
+from course_utils.record import history
+from course_utils.record.assignment import Assignment
+from course_utils.record.attempts import attempt_of
+from course_utils.record.course import Course
+from course_utils.record.facts import FORMAT, to_json
+from course_utils.record.grades import Grade
+from course_utils.record.imports import follow
+from course_utils.record.ledger import Ledger, open_ledger
+from course_utils.record.settle import dropped, waiting
 from course_utils.sandbox.launch import require_confinement
 from course_utils.toolkit.progress import progress_bar
 
 _FEW = 4  # no more than this are not worth starting workers for
-_BATCH, _BATCH_SECONDS = 50, 0.5  # results are committed this many at a time, or this often
+_BATCH, _BATCH_SECONDS = 100, 1.0  # results are committed this many at a time, or this often
 
 
 @dataclass(frozen=True)
@@ -39,101 +42,132 @@ class Options:
 @dataclass
 class Run:
     lesson: str
+    grades: list[Grade] = field(default_factory=list)
     unchanged: int = 0
-    statuses: Counter[str] = field(default_factory=Counter)
-    repaired: int = 0
     changes: dict[str, str] = field(default_factory=dict)  # by student
-    attention: list[tuple[str, str]] = field(default_factory=list)  # (student, what)
+    dropped: list[str] = field(default_factory=list)
+
+    @property
+    def statuses(self) -> Counter[str]:
+        return Counter(grade.status for grade in self.grades)
 
     @property
     def grader_failed(self) -> bool:
         return self.statuses["grader_error"] > 0
 
-    def add(self, record: Scorecard, before: Scorecard | None = None) -> None:
-        self.statuses[record.status] += 1
-        if record.status != "graded":
-            self.attention.append((record.student, f"no score ({record.status}): {'; '.join(record.notes)}"))
-        else:
-            self.repaired += bool(record.notes)
-            self.attention += [(record.student, flag) for flag in record.flags]
-        if before and before.score != record.score:
-            old, new = ("none" if score is None else f"{score:g}" for score in (before.score, record.score))
-            self.changes[record.student] = f"{old} -> {new}" + " (new work)" * (before.work != record.work)
+    def note_change(self, before: Scorecard, card: Scorecard) -> None:
+        if before.score != card.score:
+            old, new = ("none" if score is None else f"{score:g}" for score in (before.score, card.score))
+            self.changes[card.student] = f"{old} -> {new}{' (new work)' if before.work != card.work else ''}"
 
     def describe(self) -> str:
-        total, graded, same = self.statuses.total(), self.statuses["graded"], self.unchanged
+        grades = sorted(self.grades, key=lambda grade: grade.student)
+        total, graded, same = len(grades), self.statuses["graded"], self.unchanged
         lines = [f"{self.lesson}: {graded} of {total} graded ({total - same} run now, {same} unchanged)."]
-        if self.repaired:
-            lines.append(
-                f"With notes on what was repaired or chosen, which the export shows: {self.repaired}."
-            )
-        for title, rows in (
-            ("Automatic scores that changed:", self.changes.items()),
-            ("For you to look at:", self.attention),
-        ):
-            lines += [title] * bool(rows) + [f"  {student}: {text}" for student, text in sorted(rows)]
+        if repaired := sum(grade.status == "graded" and bool(grade.card.notes) for grade in grades):
+            lines.append(f"With notes on what was repaired or chosen, which the export shows: {repaired}.")
+        if self.changes:
+            lines += [
+                "Automatic scores that changed:",
+                *(f"  {s}: {t}" for s, t in sorted(self.changes.items())),
+            ]
+        if attention := [f"  {grade.student}: {text}" for grade in grades for text in _attention(grade)]:
+            lines += ["For you to look at:", *attention]
+        lines += [*self.dropped, *waiting(self.lesson, grades)]
         return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
 
 
+def _attention(grade: Grade) -> Iterator[str]:
+    if grade.status != "graded":
+        yield f"no score ({grade.status}): {'; '.join(grade.card.notes)}"
+    yield from grade.remarks
+
+
 def grade_class(course: Course, lesson: str, options: Options) -> Run:
-    students = _students(course, lesson, options)
     if options.confined and not options.scheduler:
         require_confinement()
-    run = Run(lesson)
-    with course.lock(), open_gradebook(course) as gradebook:
-        stale = students if options.force else _stale(course, lesson, students, gradebook, run)
+    assignment, run = Assignment(course, lesson), Run(lesson)
+    with course.lock():
+        follow(assignment)
+        with open_ledger(assignment, options.students or None) as ledger:
+            ledger.refresh()
+            stale = {}  # the digest of each one's work, if history/ alone has it
+            for student in _students(ledger, options):
+                if not options.force and _is_up_to_date(ledger, student):
+                    run.grades.append(ledger.grade(student))
+                elif course.submitted(student, lesson).is_dir():
+                    stale[student] = ""
+                elif history.fetch(course, student, lesson, digest := ledger.grade(student).card.work):
+                    stale[student] = digest
+                else:  # its files have been cleared away, so it stands as it was graded
+                    run.grades.append(ledger.grade(student))
+            run.unchanged, run.dropped = len(run.grades), list(dropped(ledger))
         if stale:
-            plan = make_plan(course, lesson, options.confined)
-            recorder = Recorder(course, gradebook, plan)
-            results = _grade(plan, _jobs(course, lesson, stale), len(stale), options)
-            for batch in _batches(progress_bar(results, len(stale), lesson)):
-                for before, record in recorder.record(batch):
-                    run.add(record, before)
-        problems = apply_deadlines(course, lesson, gradebook)
-        run.attention += [(student, problems[student]) for student in students if student in problems]
+            _grade_and_record(assignment, stale, options, run)
     return run
 
 
-def _students(course: Course, lesson: str, options: Options) -> list[str]:
-    students = course.students(lesson)
+def _students(ledger: Ledger, options: Options) -> list[str]:
+    course, lesson, students = ledger.course, ledger.lesson, ledger.students()
+    for student in set(options.students).difference(students):
+        if student in course.excluded:
+            raise CourseError(f"{student!r} is left out by CourseDirectory.student_id_exclude.")
+        advice = did_you_mean(student, course.students(lesson))
+        raise CourseError(f"{student!r} has not handed in {lesson}.{advice}")
     if not students:
         raise CourseError(
             f"Nobody has handed in {lesson}. Name a download, "
             f"or put work in {course.submitted('STUDENT', lesson)}."
         )
-    for student in set(options.students).difference(students):
-        raise CourseError(f"{student!r} has not handed in {lesson}.{did_you_mean(student, students)}")
-    return sorted(set(options.students)) or students
+    return students
 
 
-def _stale(course: Course, lesson: str, students: list[str], gradebook: api.Gradebook, run: Run) -> list[str]:
-    """Those who need grading. The others are counted in `run` as they stand."""
-    query = (
-        select(api.SubmittedAssignment.student_id).join(api.Assignment).where(api.Assignment.name == lesson)
+def _is_up_to_date(ledger: Ledger, student: str) -> bool:
+    if student not in ledger.of(Scorecard):
+        return False
+    card = ledger.grade(student).card
+    return (
+        (card.checks, card.engine) == (ledger.assignment.checks, engine_digest())
+        and card.status != "grader_error"
+        and card is ledger.of(Scorecard)[student][-1]  # autograded/ shows the last that was graded
+        and (ledger.course.autograded(student, ledger.lesson) / RESULT).exists()
     )
-    in_gradebook, checks = set(gradebook.db.scalars(query)), checks_digest(course, lesson)
-    stale = []
-    for student in students:
-        record = read_record(course.autograded(student, lesson))
-        if (
-            record
-            and record.checks == checks
-            and record.status != "grader_error"
-            and (record.status != "graded" or student in in_gradebook)
-            and record.work == read_work(course.submitted(student, lesson)).digest
-        ):
-            run.unchanged += 1
-            run.add(record)
-        else:
-            stale.append(student)
-    return stale
 
 
-def _jobs(course: Course, lesson: str, students: list[str]) -> Iterator[Job]:
-    for student in students:
-        work = read_work(course.submitted(student, lesson))
-        keep(course, student, lesson, work)
-        yield student, work
+def _grade_and_record(assignment: Assignment, stale: dict[str, str], options: Options, run: Run) -> None:
+    course, lesson, checks = assignment.course, assignment.name, assignment.checks
+    plan, found, staged = make_plan(course, lesson, options.confined), {}, {}
+
+    def jobs() -> Iterator[Job]:
+        for student, digest in stale.items():
+            if kept := digest and history.fetch(course, student, lesson, digest):
+                yield student, kept
+            else:
+                history.keep(course, student, lesson, work := read_work(course.submitted(student, lesson)))
+                found[student] = attempt_of(student, work)
+                yield student, work
+
+    def set_down(card: Scorecard) -> Scorecard:
+        """Its files leave memory at once, and go into autograded/ when the card is a fact."""
+        files = (plan.files if card.files else {}) | card.files
+        card = replace(card, checks=checks, engine=engine_digest(), files={})
+        files[RESULT] = b'{"format": %d, %b' % (FORMAT, to_json(card)[1:])
+        staged[card.student] = stage(course.autograded(card.student, lesson), files)
+        return card
+
+    cards = progress_bar(_grade(plan, jobs(), len(stale), options), len(stale), lesson)
+    for batch in _batches(map(set_down, cards)):
+        students = [card.student for card in batch]
+        with open_ledger(assignment, students) as ledger:
+            for card in batch:
+                shutil.rmtree(course.autograded(card.student, lesson), ignore_errors=True)
+                for before in ledger.of(Scorecard).get(card.student, [])[-1:]:
+                    run.note_change(before, card)
+            ledger.note(found[student] for student in students if student in found)
+            ledger.add_cards(batch)
+            run.grades += ledger.grades()
+        for student in students:
+            staged.pop(student).rename(course.autograded(student, lesson))
 
 
 def _grade(plan: Plan, jobs: Iterator[Job], count: int, options: Options) -> Iterator[Scorecard]:
@@ -143,10 +177,10 @@ def _grade(plan: Plan, jobs: Iterator[Job], count: int, options: Options) -> Ite
     return grade_here(plan, jobs) if count <= _FEW else grade_in_parallel(plan, jobs, workers)
 
 
-def _batches(results: Iterator[Scorecard]) -> Iterator[list[Scorecard]]:
+def _batches(cards: Iterator[Scorecard]) -> Iterator[list[Scorecard]]:
     batch, since = [], time.monotonic()
-    for graded in results:
-        batch.append(graded)
+    for card in cards:
+        batch.append(card)
         if len(batch) >= _BATCH or time.monotonic() - since > _BATCH_SECONDS:
             yield batch
             batch, since = [], time.monotonic()

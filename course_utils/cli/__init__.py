@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from course_utils.cli import author, deadline, demo, export, grade, gradescope, learner, pages
+from course_utils.cli import author, deadline, demo, export, grade, gradescope, learner, pages, record
 from course_utils.errors import CourseError
 
 
@@ -24,6 +24,8 @@ for _command in (
     learner.lab,
     learner.check,
     grade.grade,
+    record.settle,
+    record.undo,
     deadline.deadline,
     export.export,
     pages.feedback,

@@ -7,8 +7,8 @@ import click
 @click.argument("name")
 def new(name: str) -> None:
     """Make a small working lesson to edit, in source/NAME/."""
-    from course_utils.classroom.course import open_course
     from course_utils.publishing.new import new_lesson
+    from course_utils.record.course import open_course
 
     folder = new_lesson(open_course(), name)
     click.echo(f"Made {folder / f'{name}.ipynb'} and exercises.py beside it.")
@@ -20,8 +20,8 @@ def new(name: str) -> None:
 @click.option("--check", is_flag=True, help="Change nothing; exit 1 if release/ is out of date.")
 def release(lesson: str | None, check: bool) -> int:
     """Build the students' version of LESSON, or of every lesson, in release/."""
-    from course_utils.classroom.course import open_course
-    from course_utils.classroom.release import release_lesson
+    from course_utils.classroom.release import release_lesson, tell_of_changes
+    from course_utils.record.course import open_course
 
     course = open_course()
     stale = False
@@ -29,6 +29,8 @@ def release(lesson: str | None, check: bool) -> int:
         changed = release_lesson(course, name, write=not check)
         stale |= changed
         click.echo(f"{name}: {('out of date' if check else 'released') if changed else 'up to date'}")
+        for line in tell_of_changes(course, name) if course.students(name) and not check else ():
+            click.echo(line)
     return int(check and stale)
 
 
@@ -46,7 +48,7 @@ def verify(lesson: str | None, seeds: int, only: str | None, verbose: bool) -> i
     """
     from course_utils.authoring.lesson import is_lesson
     from course_utils.authoring.verify import summary, verify_lessons
-    from course_utils.classroom.course import open_course
+    from course_utils.record.course import open_course
 
     course = open_course()
     names = [course.find_lesson(lesson)] if lesson else course.lessons()

@@ -1,6 +1,10 @@
 """`course deadline`: due dates, the late policy and extensions."""
 
+from pathlib import Path
+
 import click
+
+Pairs = tuple[tuple[str, str], ...]
 
 
 @click.command()
@@ -17,7 +21,23 @@ import click
     metavar="STUDENT WHEN",
     help='Extra time, such as "2 days", or a new due date. Repeatable.',
 )
-def deadline(lesson: str, extend: tuple[tuple[str, str], ...], **settings: str | None) -> None:
+@click.option(
+    "--handed-in",
+    nargs=2,
+    multiple=True,
+    metavar="STUDENT TIME",
+    help="When the work that counts now was handed in. Repeatable.",
+)
+@click.option(
+    "--times",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The same for the class: Moodle's grading worksheet, or a table of students and times.",
+)
+@click.option("--untimed", metavar="lms", help="Leave any penalty on work that has no time to the LMS.")
+def deadline(
+    lesson: str, extend: Pairs, handed_in: Pairs, times: Path | None, **settings: str | None
+) -> None:
     """Show LESSON's deadline and who is late; with options, change it first.
 
     The value `none` removes a setting or an extension. Settings are kept in deadlines.toml, which you can
@@ -27,16 +47,24 @@ def deadline(lesson: str, extend: tuple[tuple[str, str], ...], **settings: str |
       course deadline 01 --due "2030-01-31 23:59" --timezone America/New_York
       course deadline 01 --percent-per-day 10 --cap 50 --extend s017 "2 days"
     """
-    from course_utils.classroom.course import open_course
-    from course_utils.classroom.deadlines import apply_deadlines, describe_deadline
-    from course_utils.classroom.gradebook import open_gradebook
-    from course_utils.classroom.policy import edit_policy
+    from course_utils.record.assignment import Assignment
+    from course_utils.record.course import open_course
+    from course_utils.record.ledger import open_ledger
+    from course_utils.record.policy import edit_policy
+    from course_utils.record.settle import give_times
 
     course = open_course()
     lesson = course.find_lesson(lesson)
     changes = {key: text for key, text in settings.items() if text is not None}
-    with course.lock(), open_gradebook(course) as gradebook:
+    with open_ledger(Assignment(course, lesson)) as ledger:
         if changes or extend:
             edit_policy(course, lesson, changes, dict(extend))
-        apply_deadlines(course, lesson, gradebook)
-        click.echo(describe_deadline(course, lesson, gradebook))
+        ledger.refresh()
+        if times:
+            from course_utils.lms.times import read_times
+
+            identities = {grade.student: grade.identity for grade in ledger.grades()}
+            give_times(ledger, read_times(times, identities, ledger.deadline.policy.zone))
+        give_times(ledger, dict(handed_in))
+        shown = ledger.deadline.describe({grade.student: grade.lateness for grade in ledger.grades()})
+    click.echo(shown)

@@ -18,8 +18,8 @@ def demo(context: click.Context, folder: Path, students: int, unconfined: bool) 
 
     Exits 1 if a score or a named mistake is not the one that was put in.
     """
-    from course_utils.classroom.course import open_course
     from course_utils.demo.week import run_demo
+    from course_utils.record.course import open_course
 
     def run(arguments: list[str]) -> None:
         context.find_root().command.main(arguments, prog_name="course", standalone_mode=False)

@@ -40,13 +40,12 @@ def export(lesson: str, form: str, output: Path | None, roster: Path | None, col
     if roster and output and output.exists() and output.samefile(roster):
         raise CourseError(f"{output} is the roster itself. Give -o another name, to keep the original.")
 
-    from course_utils.classroom.course import open_course
-    from course_utils.classroom.grades import load_grades
-    from course_utils.classroom.planning import checks_digest
     from course_utils.files import write_atomically
     from course_utils.lms.canvas import fill_canvas
     from course_utils.lms.moodle import fill_moodle
     from course_utils.lms.table import grade_table
+    from course_utils.record.course import open_course
+    from course_utils.record.ledger import load_grades
 
     course = open_course()
     lesson = course.find_lesson(lesson)
@@ -68,9 +67,6 @@ def export(lesson: str, form: str, output: Path | None, roster: Path | None, col
         )
         content = text.encode(errors="replace")
         report = [f"{lesson}: {', '.join(f'{count} {state}' for state, count in states.most_common())}."]
-    checks = checks_digest(course, lesson)
-    if earlier := sum(g.status == "graded" and g.record.checks != checks for g in grades):
-        report.append(f"{earlier} were graded before the checks last changed; `course grade` updates them.")
     if output is None or str(output) == "-":
         click.echo(content, nl=False)
     elif output.exists() and not output.is_file():  # a pipe or a device, which must not be replaced

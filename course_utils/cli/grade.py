@@ -35,8 +35,8 @@ def grade(
 
     Exits 1 if the grader itself failed on some submission, which the next run tries again.
     """
-    from course_utils.classroom.course import open_course
     from course_utils.classroom.run import Options, grade_class
+    from course_utils.record.course import open_course
 
     course = open_course()
     lesson = course.find_lesson(lesson)

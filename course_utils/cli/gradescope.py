@@ -25,9 +25,9 @@ def gradescope(lesson: str, output: Path | None, unconfined: bool) -> None:
     It grades as `course grade` does, with hidden cases of its own. It holds the solutions, so keep it from
     students. Written questions are left for you to mark in Gradescope.
     """
-    from course_utils.classroom.course import open_course
     from course_utils.publishing.gradescope import build_autograder
     from course_utils.publishing.gradescope_run import manual_questions
+    from course_utils.record.course import open_course
 
     course = open_course()
     lesson = course.find_lesson(lesson)

@@ -8,13 +8,13 @@ import click
 from course_utils.errors import CourseError
 
 if TYPE_CHECKING:
-    from course_utils.classroom.course import Course
-    from course_utils.classroom.grades import Grade
+    from course_utils.record.course import Course
+    from course_utils.record.grades import Grade
 
 
 def _open(name: str) -> tuple["Course", str, list["Grade"]]:
-    from course_utils.classroom.course import open_course
-    from course_utils.classroom.grades import load_grades
+    from course_utils.record.course import open_course
+    from course_utils.record.ledger import load_grades
 
     course = open_course()
     lesson = course.find_lesson(name)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from course_utils.authoring.build import PUBLIC, Variant, build_suites
 from course_utils.authoring.lesson import Lesson
-from course_utils.classroom.grades import Grade
 from course_utils.demo.canvas import CUT_OFF, LATE, UNRECOGNISED, canvas_id, column
 from course_utils.demo.students import BLANK, Sample
 from course_utils.judge.local import quietly
 from course_utils.judge.verdict import judge, score
+from course_utils.record.grades import Grade
 
 Facts = dict[str, object]  # about one student
 
@@ -59,7 +59,7 @@ def found_facts(lesson: str, grades: list[Grade], sheet: Path) -> dict[str, Fact
         cell = uploaded.get(grade.identity.id)
         facts: Facts = {"status": grade.status, "late": grade.lateness.late}
         facts["uploaded"] = float(cell) if cell else None
-        for name, result in grade.record.exercises.items():
+        for name, result in grade.card.exercises.items():
             fault = {"passed": None, "not_attempted": BLANK}.get(result.state, result.mistake or UNRECOGNISED)
             facts[name] = (grade.exercises[name].score, fault)
         found[grade.identity.id] = facts

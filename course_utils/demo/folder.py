@@ -3,9 +3,9 @@
 import shutil
 from pathlib import Path
 
-from course_utils.classroom.course import CONFIG, Course, open_course
 from course_utils.demo.students import copy_course
 from course_utils.errors import CourseError
+from course_utils.record.course import CONFIG, Course, open_course
 
 _MARKER = ".course-demo"  # holds the folder's path, so that a copy of a demo does not pass for one
 

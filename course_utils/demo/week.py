@@ -8,15 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import click
-from nbgrader import api
-from sqlalchemy import select
 
 from course_utils.authoring.lesson import Lesson, load_lesson
-from course_utils.classroom.course import Course
-from course_utils.classroom.gradebook import open_gradebook
-from course_utils.classroom.grades import load_grades
 from course_utils.demo import audit, canvas
 from course_utils.demo.folder import make_demo_course
+from course_utils.record.assignment import Assignment
+from course_utils.record.course import Course
+from course_utils.record.ledger import load_grades, open_ledger, secret_of
 from course_utils.sandbox.access import why_not_confinable
 
 _SHEET = "canvas-gradebook.csv"
@@ -53,7 +51,7 @@ class _Week:
         self.command("report", short)
         return list(
             audit.mismatches(
-                audit.expected_facts(lesson, self.course.secret(), samples, marks),
+                audit.expected_facts(lesson, secret_of(self.course), samples, marks),
                 audit.found_facts(name, load_grades(self.course, name), Path(upload)),
             )
         )
@@ -87,24 +85,12 @@ def run_demo(
 
 
 def _mark(course: Course, lesson: str) -> dict[str, dict[str, float]]:
-    """Mark as the formgrader does, but for the last two students. Returns the marks by Canvas id and cell."""
-    rng = random.Random(lesson)
-    waiting = [grade for grade in load_grades(course, lesson) if grade.pending][:-2]
-    shares = {(g.student, cell): rng.choice(list(_COMMENTS)) for g in waiting for cell in g.pending}
-    marks = {
-        g.student: {cell: shares[g.student, cell] * g.cells[cell].max_score for cell in g.pending}
-        for g in waiting
-    }
-    with open_gradebook(course) as gradebook:
-        for table in (api.Grade, api.Comment):
-            rows = select(table, api.SubmittedAssignment.student_id, api.BaseCell.name).select_from(table)
-            rows = rows.join(api.BaseCell, table.cell_id == api.BaseCell.id)
-            rows = rows.join(api.SubmittedNotebook, table.notebook_id == api.SubmittedNotebook.id)
-            rows = rows.join(api.SubmittedAssignment).join(api.Assignment)
-            for row, student, cell in gradebook.db.execute(rows.where(api.Assignment.name == lesson)).all():
-                if (student, cell) in shares and table is api.Grade:
-                    row.manual_score, row.needs_manual_grade = marks[student][cell], False
-                elif (student, cell) in shares:
-                    row.manual_comment = _COMMENTS[shares[student, cell]]
-        gradebook.db.commit()
-    return {grade.identity.id: marks[grade.student] for grade in waiting}
+    """Mark all but the last two students. Returns the marks by Canvas id and question."""
+    rng, marks = random.Random(lesson), {}
+    with open_ledger(Assignment(course, lesson)) as ledger:
+        for grade in [grade for grade in ledger.grades() if grade.pending][:-2]:
+            shares = {key: rng.choice(list(_COMMENTS)) for key in grade.pending}
+            scores = marks[grade.identity.id] = {k: shares[k] * grade.standings[k].max_score for k in shares}
+            ledger.add(grade.mark(key, score) for key, score in scores.items())
+            ledger.add(grade.comment(key, _COMMENTS[share]) for key, share in shares.items())
+    return marks

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from importlib.machinery import PathFinder
 from pathlib import PurePosixPath
 
-from course_utils.grading.scorecard import RECORD
+from course_utils.grading.scorecard import RESULT
 from course_utils.grading.work import EXCHANGE_FILES, Work
 from course_utils.judge.suite import CHECKS
 from course_utils.sandbox.access import library_folders
@@ -13,7 +13,7 @@ from course_utils.sandbox.access import library_folders
 
 def data_files(work: Work, notebook: str, reserved: Collection[str]) -> tuple[dict[str, bytes], list[str]]:
     """The files beside `notebook` that do not clash with `reserved`; and notes on stray modules."""
-    reserved = {*reserved, *EXCHANGE_FILES, CHECKS, RECORD}
+    reserved = {*reserved, *EXCHANGE_FILES, CHECKS, RESULT}
     folder = notebook[: notebook.rfind("/") + 1]
     reserved_folders = {str(parent) for name in reserved for parent in PurePosixPath(name).parents}
     files, strays = {}, set()

@@ -1,16 +1,11 @@
 """What the grader found in one attempt."""
 
-import json
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
-from course_utils.errors import CourseError
 from course_utils.judge.result import Result
 
-RECORD = "result.json"
-FORMAT = 1
-CHANGED = "changed since it was marked"  # starts a flag that lasts until the mark is confirmed
+RESULT = "result.json"  # a copy of the card, in autograded/
 
 Status = Literal[
     "graded",
@@ -39,7 +34,8 @@ class Scorecard:
     answers: dict[str, str] = field(default_factory=dict)  # by answer cell; "" if left untouched
     besides: dict[str, str] = field(default_factory=dict)  # a digest of whatever else is part of an answer
     work: str = ""  # digest of the files that were graded
-    checks: str = ""  # digest of all that they were graded with
+    checks: str = ""  # digest of the lesson and the settings that they were graded with
+    engine: str = ""  # digest of the grader's own code
     files: dict[str, bytes] = field(default_factory=dict, compare=False)  # for autograded/; never stored
 
     @property
@@ -68,20 +64,3 @@ class Scorecard:
                 for name, r in self.exercises.items()
             },
         }
-
-    def to_json(self) -> str:
-        exercises = {name: vars(result) for name, result in self.exercises.items()}
-        return json.dumps({"format": FORMAT, **vars(self), "exercises": exercises, "files": {}})
-
-
-def read_record(folder: Path) -> Scorecard | None:
-    """The record in a student's autograded folder, or None if there is no whole one."""
-    try:
-        stored = json.loads((folder / RECORD).read_bytes())
-        if stored.pop("format") > FORMAT:
-            raise CourseError(f"{folder / RECORD} was written by a newer release. Upgrade to read it.")
-        stored["exercises"] = {name: Result(**result) for name, result in stored["exercises"].items()}
-        stored.pop("tests", None)
-        return Scorecard(**stored)
-    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
-        return None

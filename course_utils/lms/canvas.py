@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from course_utils.classroom.grades import Grade
 from course_utils.errors import CourseError
 from course_utils.lms.sheet import Row, Seat, Sheet, cell, fill, named_column, no_column, read_sheet, words
+from course_utils.record.grades import Grade
 
 _FILLER = {"lesson", "homework", "hw", "assignment", "lab", "week", "notebook", "exercise"}
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 from datetime import UTC
 from itertools import takewhile
 
-from course_utils.classroom.identity import Identity
-from course_utils.classroom.timestamps import read_time
 from course_utils.errors import CourseError
 from course_utils.lms.archive import UNREADABLE, Entry, unwrapped
+from course_utils.record.identity import Identity
+from course_utils.record.timestamps import read_time
 
 # Each attempt's files, under the names that the student gave them.
 Attempts = dict[Identity, list[Entry]]

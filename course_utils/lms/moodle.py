@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-from course_utils.classroom.grades import Grade
 from course_utils.errors import CourseError
 from course_utils.lms.names import safe_id
 from course_utils.lms.sheet import (
@@ -17,6 +16,7 @@ from course_utils.lms.sheet import (
     read_number,
     read_sheet,
 )
+from course_utils.record.grades import Grade
 
 _IDENTIFIER = re.compile(r"[^\d,;\t]+(\d+)")  # "Participant 12", "Teilnehmer/in12"
 

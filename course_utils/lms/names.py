@@ -8,9 +8,10 @@ from collections.abc import Iterable
 from itertools import count
 from pathlib import PurePosixPath
 
-from course_utils.classroom.course import Course
-from course_utils.classroom.identity import Identity, read_identities
 from course_utils.lms.archive import is_clutter
+from course_utils.record.course import Course
+from course_utils.record.identity import Identity
+from course_utils.record.ledger import read_identities
 
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.I)  # which Windows reserves
 
@@ -39,7 +40,7 @@ def _cut(text: str, size: int) -> str:
 def assign_ids(course: Course, lesson: str, people: Iterable[Identity]) -> dict[Identity, str]:
     """A student id for each: the one they had before, or one that is nobody else's in any letter case."""
     people = sorted(people, key=lambda who: (safe_id(who.id) != who.id, len(who.id), who.id))
-    everywhere = {name: read_identities(course, name) for name in course.lessons()}
+    everywhere = read_identities(course)
     here = everywhere.get(lesson, {})
     spelling = {student.casefold(): student for name in everywhere for student in course.students(name)}
     known, owners, namesakes = {}, defaultdict(set), _namesakes([*here.values(), *people])

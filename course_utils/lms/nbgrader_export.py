@@ -3,59 +3,65 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from nbgrader.api import Assignment, Gradebook, SubmittedAssignment
+from nbgrader.api import Gradebook
 from nbgrader.plugins import ExportPlugin
-from sqlalchemy import select
 
-from course_utils.classroom.course import Course
-from course_utils.classroom.deadlines import apply_deadlines
-from course_utils.classroom.grades import load_grades
 from course_utils.errors import CourseError
 from course_utils.files import write_atomically
 from course_utils.lms.table import to_csv
+from course_utils.record.assignment import Assignment
+from course_utils.record.course import Course
+from course_utils.record.ledger import excused_from, open_ledger
+from course_utils.record.nbgrader.rows import naive
 
 _COLUMNS = (
     *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
     *("raw_score", "late_submission_penalty", "score", "max_score"),
 )
+Scores = tuple[object, float | None, float | None, float | None]  # after the time of handing in
 
 
 class CsvExport(ExportPlugin):
-    """Penalties are current, cells are quoted, and work that could not be graded is blank, not 0.0."""
+    """`score` is the final score, and so is blank for work that is pending or could not be graded."""
 
     def export(self, gradebook: Gradebook) -> None:
         course, wanted = Course(self.parent.coursedir), {str(name) for name in self.assignment}
+        people = {one.id: (one.last_name, one.first_name, one.email) for one in gradebook.students}
         rows: list[tuple] = [_COLUMNS]
         try:
-            for assignment in gradebook.assignments:
-                if not wanted or assignment.name in wanted:
-                    rows += self._rows(course, assignment, gradebook)
+            for lesson in [one.name for one in gradebook.assignments]:
+                if not wanted or lesson in wanted:
+                    rows += self._rows(course, lesson, gradebook, people)
         except CourseError as error:
             self.parent.fail("%s", error)
         path = Path(self.to or "grades.csv")
         self.log.info("Exporting grades to %s", path)
         write_atomically(path, to_csv(rows))
 
-    def _rows(self, course: Course, assignment: Assignment, gradebook: Gradebook) -> Iterator[tuple]:
-        lesson, wanted = assignment.name, {str(name) for name in self.student}
-        apply_deadlines(course, lesson, gradebook)
-        grades = {grade.student: grade for grade in load_grades(course, lesson)}
-        if waiting := sum(bool(grade.pending) for grade in grades.values()):
-            self.log.warning("%s: %d scores are not final; `course export` shows why.", lesson, waiting)
-        found = gradebook.db.scalars(select(SubmittedAssignment).filter_by(assignment_id=assignment.id))
-        submissions = {submission.student_id: submission for submission in found}
-        people = {one.id: (one.last_name, one.first_name, one.email) for one in gradebook.students}
-        for student in sorted(people.keys() | grades.keys()):
-            if wanted and student not in wanted:
-                continue
-            grade, submission = grades.get(student), submissions.get(student)
-            scores: tuple[float | None, ...] = (0.0, 0.0, 0.0)  # nothing was handed in
-            if grade and (grade.score is None or grade.lateness.share_lost is None):
-                scores = (grade.raw_score, None, None)
-            elif grade:
-                scores = (grade.raw_score, grade.penalty, grade.score)
-            elif submission:  # its folder has been cleared away, so only the gradebook knows it
-                raw, penalty = submission.score, submission.late_submission_penalty
-                scores = (raw, penalty, max(0.0, raw - penalty))
-            timestamp, person = submission and submission.timestamp, people.get(student, ("", "", ""))
-            yield (lesson, assignment.duedate, timestamp, student, *person, *scores, assignment.max_score)
+    def _rows(self, course: Course, lesson: str, gradebook: Gradebook, people: dict) -> Iterator[tuple]:
+        scores: dict[str, Scores] = {}
+        if lesson in course.lessons():
+            with open_ledger(Assignment(course, lesson)) as ledger:
+                grades, due, most = ledger.grades(), naive(ledger.deadline.due), ledger.assignment.max_score
+            scores |= dict.fromkeys(excused_from(course, lesson), (None, None, None, None))
+            for grade in grades:
+                penalty = grade.summary()["late_penalty"]
+                scores[grade.student] = (
+                    naive(grade.lateness.handed_in),
+                    grade.raw_score,
+                    penalty,
+                    grade.final_score,
+                )
+            if waiting := sum(grade.final_score is None for grade in grades):
+                self.log.warning("%s: %d scores are blank; `course settle` says why.", lesson, waiting)
+        else:  # its source has been cleared away, so only nbgrader's rows know it
+            stored = gradebook.find_assignment(lesson)
+            due, most = stored.duedate, stored.max_score
+            for one in stored.submissions:
+                final = None if one.needs_manual_grade else max(0.0, one.score - one.late_submission_penalty)
+                scores[one.student_id] = one.timestamp, one.score, one.late_submission_penalty, final
+        wanted = {str(name) for name in self.student}
+        for student in sorted((people.keys() | scores.keys()) - course.excluded):
+            if not wanted or student in wanted:
+                timestamp, *figures = scores.get(student, (None, 0.0, 0.0, 0.0))  # nothing was handed in
+                yield (lesson, due, timestamp, student, *people.get(student, ("", "", "")), *figures, most)

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
-from course_utils.classroom.identity import Identity
 from course_utils.errors import CourseError
 from course_utils.lms.archive import Entry, unwrapped
 from course_utils.lms.downloads import Attempts
+from course_utils.record.identity import Identity
 
 _WRONG_KIND = {".pdf", ".html", ".py", ".docx", ".rar", ".7z"}  # what students hand in by mistake
 _COPY = re.compile(r"^Copy of |( ?\(\d\d?\)|( - |[ -])[Cc]opy ?\d?)+$")  # what a second saving adds

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from course_utils.classroom.grades import Grade
 from course_utils.errors import CourseError
+from course_utils.record.grades import Grade
 
 Row = list[str]
 

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
-from course_utils.classroom.grades import Grade
+from course_utils.record.grades import Grade
 
 _COLUMNS = ("student", "name", "lms_id", "status", "score", "max_score", "final_score", "pending")
 _DETAILS = ("auto_score", "raw_score", "late", "seconds_late", "late_penalty", "notes", "flags")
@@ -26,12 +26,19 @@ def to_csv(rows: Iterable[Sequence[object]]) -> str:
 def grade_table(grades: list[Grade]) -> str:
     """A row for each student, with a column for each exercise and each cell that is graded by hand."""
     exercises = list({name: None for grade in grades for name in grade.exercises})
-    manual = list({name: None for grade in grades for name, cell in grade.cells.items() if not cell.exercise})
+    manual = list(
+        {
+            name: None
+            for grade in grades
+            for name, cell in grade.standings.items()
+            if not cell.question.is_automatic
+        }
+    )
     titles = [f"{name} (points)" if name in _COLUMNS + _DETAILS else name for name in exercises + manual]
     rows: list[Sequence[object]] = [[*_COLUMNS, *titles, *_DETAILS]]
     for grade in grades:
         summary, automatic = grade.summary(), grade.exercises
-        cells = [automatic.get(name) for name in exercises] + [grade.cells.get(name) for name in manual]
+        cells = [automatic.get(name) for name in exercises] + [grade.standings.get(name) for name in manual]
         scores = [cell and cell.score for cell in cells]
         values = [*(summary[key] for key in _COLUMNS), *scores, *(summary[key] for key in _DETAILS)]
         rows.append([_plain(value) for value in values])

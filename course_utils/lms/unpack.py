@@ -7,11 +7,11 @@ from itertools import count
 from pathlib import PurePosixPath
 from zipfile import ZipFile
 
-from course_utils.classroom.timestamps import TIMESTAMP
 from course_utils.errors import CourseError
 from course_utils.grading.work import MAX_BYTES, MAX_FILES
 from course_utils.lms.archive import UNREADABLE, Entry, unwrapped, zip_entries
 from course_utils.lms.names import safe_file_name
+from course_utils.record.timestamps import TIMESTAMP
 
 _ROOM = MAX_BYTES - 2**16  # leaves some for a timestamp
 _MAX_DEPTH = 8

@@ -5,52 +5,48 @@ import secrets
 import zipfile
 from pathlib import Path
 
-from course_utils.classroom.course import Course
-from course_utils.classroom.grades import Grade
 from course_utils.errors import CourseError
 from course_utils.files import write_atomically
 from course_utils.grading.work import EXCHANGE_FILES, read_work
 from course_utils.lms.moodle import feedback_folder
-from course_utils.pages.outline import Outline, Question, read_outline
+from course_utils.pages.outline import Outline, read_outline
 from course_utils.pages.render import render
+from course_utils.record.assignment import Assignment
+from course_utils.record.course import Course
+from course_utils.record.grades import Grade
 
 _TIMESTAMP, _SECRET = EXCHANGE_FILES
 
 
 def feedback_page(outline: Outline, grade: Grade) -> str:
-    placed = {cell for question in outline.questions for cell in question.cells}
-    # The lesson may have lost a cell since it was graded. Its points still count, so they are shown.
-    removed = [Question(cell, cell, cells=[cell]) for cell in grade.cells if cell not in placed]
-    return render("feedback.html", outline=outline, grade=grade, questions=outline.questions + removed)
+    return render("feedback.html", outline=outline, grade=grade)
 
 
 def write_feedback(course: Course, lesson: str, grades: list[Grade]) -> dict[str, Path]:
     """Returns each student's page."""
-    outline, pages = read_outline(course, lesson), {}
-    uses_exchange = any((course.submitted(grade.student, lesson) / _SECRET).exists() for grade in grades)
+    outline, pages = read_outline(Assignment(course, lesson)), {}
     for grade in grades:
         folder, page = course.feedback(grade.student, lesson), feedback_page(outline, grade)
-        files: dict[str, str | bytes] = {f"{lesson}.html": page}
-        if uses_exchange:
-            files |= _for_exchange(course.submitted(grade.student, lesson), page)
-        for name, content in files.items():
-            write_atomically(folder / name, content)
         pages[grade.student] = folder / f"{lesson}.html"
+        write_atomically(pages[grade.student], page)
+        _prepare_for_exchange(folder, course.submitted(grade.student, lesson), page)
     return pages
 
 
-def _for_exchange(submitted: Path, page: str) -> dict[str, str | bytes]:
+def _prepare_for_exchange(folder: Path, submitted: Path, page: str) -> None:
     """`fetch_feedback` looks for a page under the name of each notebook that the student handed in.
 
     `release_feedback` stops at the first folder with no secret, so work that came another way gets a new one.
     """
-    work = read_work(submitted).files
-    notebooks = [name for name in work if name.endswith(".ipynb") and "/" not in name]
-    return {
-        **{f"{name.removesuffix('.ipynb')}.html": page for name in notebooks},
-        _TIMESTAMP: work.get(_TIMESTAMP, b"").decode(errors="replace"),
-        _SECRET: work.get(_SECRET, b"").decode(errors="replace") or secrets.token_hex(32),
-    }
+    if (submitted / _SECRET).exists():
+        work = read_work(submitted).files
+        for name in (name for name in work if name.endswith(".ipynb") and "/" not in name):
+            write_atomically(folder / f"{name.removesuffix('.ipynb')}.html", page)
+        for name in EXCHANGE_FILES:
+            write_atomically(folder / name, work.get(name, b"").decode(errors="replace"))
+    elif not (folder / _SECRET).exists():
+        (folder / _TIMESTAMP).touch()
+        write_atomically(folder / _SECRET, secrets.token_hex(32))
 
 
 def pack_pages(target: Path, pages: dict[str, Path]) -> None:

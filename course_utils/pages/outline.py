@@ -1,78 +1,55 @@
-"""An assignment's questions in order, read from the version that students got."""
+"""An assignment's answers in order, each with its questions, in the words that students got."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from course_utils.authoring.lesson import is_lesson
-from course_utils.classroom.course import Course
-from course_utils.classroom.release import generate
-from course_utils.notebook.cells import Cell, read_cells
+from course_utils.notebook.cells import Cell, cells_of
+from course_utils.notebook.questions import Question, key_of
+from course_utils.record.assignment import Assignment, as_released
 
 _HEADING = re.compile(r"^#{1,6} +(.+)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Question:
-    """An answer cell or a task, with the cells that give it points."""
+class Section:
+    """An answer cell or a task, with the questions that give it points."""
 
-    id: str  # its key in `record.answers` and in `grade.comments`
+    id: str  # its key in `card.answers` and in `grade.comments`
     title: str
-    is_code: bool = True
-    prompt: str = ""  # Markdown; only where a human marks it
-    cells: list[str] = field(default_factory=list)  # keys in `grade.cells`
+    is_code: bool
+    prompt: str  # Markdown; only where a person marks it
+    questions: list[Question]
 
 
 @dataclass(frozen=True)
 class Outline:
     lesson: str
     title: str
-    questions: list[Question]
-    is_lesson: bool  # if not, a failure's text comes from the instructor's tests, and students see none
+    sections: list[Section]
 
-    def titles(self, cells: list[str]) -> list[str]:
-        """In the lesson's order. One that is no question keeps its name, and comes last."""
-        known = {question.id: question.title for question in self.questions if question.id in cells}
-        return [*known.values(), *(cell for cell in cells if cell not in known)]
-
-
-def read_outline(course: Course, lesson: str) -> Outline:
-    files, ours = generate(course, lesson), is_lesson(course.source(lesson))
-    notebooks = {
-        name.removesuffix(".ipynb"): read_cells(files[name]) for name in files if name.endswith(".ipynb")
-    }
-    questions = [
-        question
-        for name, cells in sorted(notebooks.items())
-        for question in _questions(cells, f"{name}/" if len(notebooks) > 1 else "", ours)
-    ]
-    heading = _HEADING.match(notebooks[lesson][0].source) if ours else None
-    return Outline(lesson, heading[1] if heading else lesson, questions, ours)
+    def titles(self, keys: list[str]) -> list[str]:
+        """In the lesson's order. One that is no section's keeps its name, and comes last."""
+        known = {section.id: section.title for section in self.sections if section.id in keys}
+        return [*known.values(), *(key for key in keys if key not in known)]
 
 
-def _questions(cells: list[Cell], prefix: str, ours: bool) -> list[Question]:
-    questions: dict[str, Question] = {}
-    latest = ""  # an ordinary test belongs to the code answer above it
-    for above, cell in zip([Cell("raw", ""), *cells], cells, strict=False):
-        key = prefix + cell.grade_id
-        if cell.is_manual:
-            asking = above if cell.is_answer else cell
-            is_prose = asking.kind == "markdown" and not asking.is_answer
-            title, prompt = _last_section(asking.source if is_prose else "")
-            title = prefix.replace("/", ": ") + title if title else key
-            questions[key] = Question(key, title, cell.kind == "code", prompt, [key])
-        elif cell.is_answer:
-            questions[key] = Question(key, key, cell.kind == "code")
-        elif cell.is_test:
-            owner = (_checked(cell, questions) if ours else latest) or key
-            questions.setdefault(owner, Question(owner, owner)).cells.append(key)
-        if cell.is_answer and cell.kind == "code":
-            latest = key
-    return list(questions.values())
-
-
-def _checked(test: Cell, functions: Iterable[str]) -> str:
-    return next((name for name in functions if f"check({name})" in test.source), "")
+def read_outline(assignment: Assignment) -> Outline:
+    sections, count = [], len(assignment.notebooks)
+    for name, written in assignment.notebooks.items():
+        stored = [{"cell_type": c.kind, "source": c.source, "metadata": c.metadata} for c in written]
+        cells = cells_of(as_released(assignment.course, {"cells": stored, "metadata": {}}))
+        for above, cell in zip([Cell("raw", ""), *cells], cells, strict=False):
+            key = key_of(name, cell.grade_id, count)
+            questions = [one for one in assignment.questions if (one.answer or one.id) == key]
+            if questions or cell.is_answer:
+                asking = above if cell.is_answer else cell
+                is_prose = cell.is_manual and asking.kind == "markdown" and not asking.is_answer
+                title, prompt = _last_section(asking.source if is_prose else "")
+                title = (f"{name}: {title}" if count > 1 else title) if title else key
+                sections.append(Section(key, title, cell.kind == "code", prompt, questions))
+    first = assignment.notebooks.get(assignment.name, [])[:1] if count == 1 else []
+    heading = first and first[0].kind == "markdown" and re.match(r"# +(.+)", first[0].source)
+    return Outline(assignment.name, heading[1] if heading else assignment.name, sections)
 
 
 def _last_section(text: str) -> tuple[str, str]:

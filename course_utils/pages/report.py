@@ -3,19 +3,20 @@
 from collections import defaultdict
 from pathlib import Path
 
-from course_utils.classroom.course import Course
-from course_utils.classroom.grades import Grade
 from course_utils.files import write_atomically
 from course_utils.pages import tally
 from course_utils.pages.outline import Outline, read_outline
 from course_utils.pages.render import render
+from course_utils.record.assignment import Assignment
+from course_utils.record.course import Course
+from course_utils.record.grades import Grade
 
 _TO_TEACH = 5
 
 
 def report_page(outline: Outline, grades: list[Grade]) -> str:
     graded = [grade for grade in grades if grade.status == "graded"]
-    exercises = tally.exercises(outline, graded)
+    exercises = tally.exercises(graded)
     automatic = [sum(cell.score or 0 for cell in grade.exercises.values()) for grade in graded]
     final = [score for grade in graded if (score := grade.final_score) is not None]
     return render(
@@ -47,5 +48,5 @@ def _attention(grades: list[Grade]) -> list[tuple[bool, str, list[Grade]]]:
 
 def write_report(course: Course, lesson: str, grades: list[Grade]) -> Path:
     path = course.root / "reports" / f"{lesson}.html"
-    write_atomically(path, report_page(read_outline(course, lesson), grades))
+    write_atomically(path, report_page(read_outline(Assignment(course, lesson)), grades))
     return path

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from statistics import fmean, median
 
-from course_utils.classroom.grades import Grade
 from course_utils.judge.result import Result
 from course_utils.pages.outline import Outline
+from course_utils.record.grades import Grade
 
 _BINS = 10
 
@@ -23,7 +23,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Exercise:
+class Tally:
     name: str
     passed: int
     failed: int
@@ -58,33 +58,27 @@ def distribution(scores: list[float], max_score: float) -> Distribution | None:
     return Distribution([bins[index] for index in range(_BINS)], median(scores), max_score)
 
 
-def exercises(outline: Outline, graded: list[Grade]) -> list[Exercise]:
-    answer_cell = {cell: question.id for question in outline.questions for cell in question.cells}
-    takers: dict[str, list[Grade]] = defaultdict(list)
-    for grade in graded:
-        for name in grade.record.exercises:
-            takers[name].append(grade)
+def exercises(graded: list[Grade]) -> list[Tally]:
     return [
-        _exercise(number, name, name if outline.is_lesson else answer_cell.get(name, name), grades)
-        for number, (name, grades) in enumerate(takers.items(), 1)
+        _exercise(number, name, standing.question.answer, takers)
+        for number, (name, standing) in enumerate(graded[0].exercises.items() if graded else (), 1)
+        if (takers := [grade for grade in graded if name in grade.card.exercises])
     ]
 
 
-def _exercise(number: int, name: str, answer_cell: str, grades: list[Grade]) -> Exercise:
-    results = [grade.record.exercises[name] for grade in grades]
+def _exercise(number: int, name: str, answer_cell: str, grades: list[Grade]) -> Tally:
+    results = [grade.card.exercises[name] for grade in grades]
     alike: dict[tuple[str | None, str], list[Grade]] = defaultdict(list)
     for grade, result in zip(grades, results, strict=True):
         if result.state == "failed":
             alike[result.mistake, "" if result.mistake else result.behaviour or result.wrong].append(grade)
     groups = []
     for rank, students in enumerate(sorted(alike.values(), key=len, reverse=True), 1):
-        example = min(students, key=lambda grade: len(grade.record.answers.get(answer_cell, "")))
-        code = example.record.answers.get(answer_cell, "")
-        groups.append(
-            Group(f"group-{number}-{rank}", students, example, example.record.exercises[name], code)
-        )
+        example = min(students, key=lambda grade: len(grade.card.answers.get(answer_cell, "")))
+        code = example.card.answers.get(answer_cell, "")
+        groups.append(Group(f"group-{number}-{rank}", students, example, example.card.exercises[name], code))
     states = Counter(result.state for result in results)
-    return Exercise(
+    return Tally(
         name,
         states["passed"],
         states["failed"],
@@ -96,7 +90,7 @@ def _exercise(number: int, name: str, answer_cell: str, grades: list[Grade]) -> 
     )
 
 
-def commonest(tallies: list[Exercise], count: int) -> list[Group]:
+def commonest(tallies: list[Tally], count: int) -> list[Group]:
     """The groups that are most worth a class's time: the largest, and of equals those that cost most."""
     groups = [group for exercise in tallies for group in exercise.named + exercise.unrecognised]
     return sorted(groups, key=lambda g: (-len(g.students), g.result.score - g.result.max_score))[:count]
@@ -104,12 +98,12 @@ def commonest(tallies: list[Exercise], count: int) -> list[Group]:
 
 def written(outline: Outline, graded: list[Grade]) -> list[Written]:
     tallies = []
-    for question in outline.questions:
-        cells = [(grade, grade.cells[question.id]) for grade in graded if question.id in grade.cells]
-        if cells and not cells[0][1].exercise:
-            marks = [cell.score or 0 for _, cell in cells if cell.adjusted and not cell.waiting]
-            waiting = [grade for grade, cell in cells if cell.waiting]
+    for section in outline.sections:
+        rows = [(grade, grade.standings[section.id]) for grade in graded if section.id in grade.standings]
+        if rows and not rows[0][1].question.is_automatic:
+            marks = [one.score or 0 for _, one in rows if one.is_adjusted and not one.doubt]
+            waiting = [grade for grade, one in rows if one.doubt]
             mean = fmean(marks) if marks else None
-            blank = len(cells) - len(marks) - len(waiting)
-            tallies.append(Written(question.title, blank, len(marks), waiting, mean, cells[0][1].max_score))
+            blank = len(rows) - len(marks) - len(waiting)
+            tallies.append(Written(section.title, blank, len(marks), waiting, mean, rows[0][1].max_score))
     return tallies

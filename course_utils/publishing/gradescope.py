@@ -12,13 +12,14 @@ from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
-from course_utils.classroom.course import Course
 from course_utils.classroom.planning import make_plan
 from course_utils.files import write_atomically
 from course_utils.grading.plan import Plan
 from course_utils.grading.work import read_work
 from course_utils.notebook.cells import read_cells
 from course_utils.publishing.gradescope_run import PLAN, not_graded
+from course_utils.record.course import Course
+from course_utils.record.ledger import secret_of
 from course_utils.sandbox.access import PACKAGE
 from course_utils.sandbox.limits import Limits
 
@@ -28,15 +29,10 @@ _SECONDS = 480  # Gradescope kills a run at 10 minutes by default, and gives it 
 _IMPORT = re.compile(r"^\s*(?:import|from)\s+(\w+)", re.MULTILINE)
 
 
-class _Exported(Course):
-    """The course with another secret, from which its own cannot be worked out."""
-
-    def secret(self) -> str:
-        return hmac.new(super().secret().encode(), b"gradescope", "sha256").hexdigest()
-
-
 def build_autograder(course: Course, lesson: str, target: Path, confined: bool = True) -> Plan:
-    plan = _portable(make_plan(_Exported(course.directory), lesson, confined))
+    # Another secret, from which the course's own cannot be worked out.
+    secret = hmac.new(secret_of(course).encode(), b"gradescope", "sha256").hexdigest()
+    plan = _portable(make_plan(course, lesson, confined, secret))
     unfinished = not_graded("The autograder stopped before it had finished. Please tell your instructor.")
     files: dict[str, str | bytes] = {
         # As text, since a checkout on Windows may have given them line ends that bash cannot run.

@@ -5,9 +5,9 @@ from importlib.resources import files
 from pathlib import Path
 
 from course_utils.authoring.lesson import DECLARATIONS
-from course_utils.classroom.course import Course
 from course_utils.classroom.release import release_lesson
 from course_utils.errors import CourseError
+from course_utils.record.course import Course
 
 
 def new_lesson(course: Course, name: str) -> Path:

@@ -1,7 +1,6 @@
 """A course folder: where its files are, as nbgrader's own configuration says."""
 
 import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,11 +9,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from jupyter_core.paths import jupyter_config_path
 from nbgrader.coursedir import CourseDirectory
+from sqlalchemy import URL, make_url
 from traitlets.config import Application, Config
 
 from course_utils.errors import CourseError, pick_lesson
 
 CONFIG = "nbgrader_config.py"
+_ANY = "<any name>"
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,6 @@ class Course:
     @property
     def config(self) -> Config:
         return self.directory.config
-
-    @property
-    def state(self) -> Path:
-        """The private folder for what the course keeps for itself."""
-        folder = self.root / ".course"
-        folder.mkdir(mode=0o700, exist_ok=True)
-        return folder
 
     def _path(self, step: str, student: str, lesson: str) -> Path:
         return Path(self.directory.format_path(step, student, lesson))
@@ -59,27 +53,30 @@ class Course:
 
     def lessons(self) -> list[str]:
         """Every assignment in source/, whether a lesson or an ordinary nbgrader one."""
-        return [name for name in _fill(self.source("*")) if any(self.source(name).glob("*.ipynb"))]
+        return [name for name in _fill(self.source(_ANY)) if any(self.source(name).glob("*.ipynb"))]
 
     def students(self, lesson: str) -> list[str]:
         """Everyone who has a folder for `lesson` in submitted/."""
-        return _fill(self.submitted("*", lesson))
+        return _fill(self.submitted(_ANY, lesson))
 
     def find_lesson(self, name: str) -> str:
         return pick_lesson(name, self.lessons())
 
-    def secret(self) -> str:
-        """The seed of the hidden cases, made on first use."""
-        path = self.state / "secret"
-        with FileLock(self.state / "secret.lock"):
-            if not path.exists() or not path.read_text().strip():
-                path.write_text(secrets.token_hex(32))
-        return path.read_text().strip()
+    @property
+    def excluded(self) -> set[str]:
+        return {student.strip() for student in self.directory.student_id_exclude.split(",")}
+
+    @property
+    def database(self) -> URL:
+        """nbgrader's default is the folder's path pasted into a URL, where `?` and `%` have meanings."""
+        path = os.path.abspath(self.root / "gradebook.db")
+        url = self.directory.db_url
+        return URL.create("sqlite", database=path) if url == f"sqlite:///{path}" else make_url(url)
 
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Be the only command that changes submissions or results. May be nested."""
-        lock = FileLock(self.state / "lock", timeout=2, is_singleton=True)
+        lock = FileLock(self.root / ".course" / "lock", timeout=2, is_singleton=True)
         try:
             lock.acquire()
         except Timeout:
@@ -91,8 +88,8 @@ class Course:
 
 
 def _fill(pattern: Path) -> list[str]:
-    """The names that can stand for the one `*` in a folder's path."""
-    star = pattern.parts.index("*")
+    """The names that can stand for `_ANY` in a folder's path."""
+    star = pattern.parts.index(_ANY)
     parent, rest = Path(*pattern.parts[:star]), pattern.parts[star + 1 :]
     names = os.listdir(parent) if parent.is_dir() else []
     return sorted(n for n in names if not n.startswith(".") and os.path.isdir(os.path.join(parent, n, *rest)))

@@ -1,20 +1,21 @@
 """deadlines.toml: each lesson's due date, late policy and extensions."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta, tzinfo
 from typing import Any
 
 import tomlkit
 
-from course_utils.classroom.course import Course
-from course_utils.classroom.timestamps import read_duration, read_time, read_zone
 from course_utils.errors import CourseError, did_you_mean
 from course_utils.files import read_toml, write_atomically
+from course_utils.record.course import Course
+from course_utils.record.timestamps import read_duration, read_time, read_zone, show_duration
 
 DEADLINES = "deadlines.toml"
-_KEYS = ("due", "timezone", "grace", "percent_per_day", "cap", "extensions")
+_KEYS = ("due", "timezone", "grace", "percent_per_day", "cap", "untimed", "extensions")
 _PREAMBLE = "# Edit this by hand or with `course deadline`. Scores follow it without being graded again.\n"
 
 
@@ -26,6 +27,20 @@ class Policy:
     percent_per_day: float = 0
     cap: float = 100
     extensions: dict[str, timedelta | datetime] = field(default_factory=dict)  # extra time, or a new date
+    leaves_untimed: bool = False  # the LMS applies any penalty on work that came with no time
+    plugin: Callable[[str, float, float], float | None] | None = None  # the course's own, for nbgrader
+
+    @property
+    def penalises(self) -> bool:
+        return bool(self.percent_per_day and self.cap) or self.plugin is not None
+
+    def describe(self) -> str:
+        if not self.penalises:
+            return "none"
+        rule = f"{self.percent_per_day:g}% of the score for each day begun, at most {self.cap:g}%"
+        rule = "as the course's late plug-in says" if self.plugin else rule
+        rule += f", after {show_duration(self.grace)} of grace" if self.grace else ""
+        return rule + ("; work with no time is left to the LMS" if self.leaves_untimed else "")
 
     def share_lost(self, late_by: timedelta) -> float:
         """From 0 to 1. Past the grace period, every day begun since the due date counts."""
@@ -46,9 +61,30 @@ def read_policy(course: Course, lesson: str) -> Policy:
     if course.config.get("LateSubmissionPlugin", {}).get("penalty_method") == "zero":
         table = {"percent_per_day": 100, **table}
     try:
-        return _policy(table)
+        policy = _policy(table)
     except CourseError as error:
         raise CourseError(f"{DEADLINES}, [{lesson}]: {error}") from None
+    if "plugin_class" not in course.config.get("AssignLatePenalties", {}):
+        return policy
+    if "percent_per_day" in settings.get(lesson, {}):
+        raise CourseError(
+            f"Both AssignLatePenalties.plugin_class and {DEADLINES} set a late penalty. Remove one."
+        )
+    return replace(policy, percent_per_day=0, plugin=_plugin(course))
+
+
+def _plugin(course: Course) -> Callable[[str, float, float], float | None]:
+    from nbgrader.preprocessors import AssignLatePenalties
+
+    sys.path.append(str(course.root))  # nbgrader's guide puts the plug-in's file there
+    try:
+        step = AssignLatePenalties(config=course.config)
+        step.init_plugin()
+    except Exception as error:
+        raise CourseError(f"AssignLatePenalties.plugin_class cannot be loaded: {error}") from None
+    finally:
+        sys.path.remove(str(course.root))
+    return step.plugin_inst.late_submission_penalty
 
 
 def edit_policy(
@@ -91,9 +127,10 @@ def _policy(table: dict[str, Any]) -> Policy:
     if not isinstance(granted, dict) or any(isinstance(value, dict) for value in granted.values()):
         raise CourseError('extensions are lines such as "s001" = "2 days", with the id in quotes.')
     extensions = {student: _extension(student, value, zone) for student, value in granted.items()}
-    return Policy(
-        due, zone, grace, _percent(table, "percent_per_day", 0), _percent(table, "cap", 100), extensions
-    )
+    if str(table.get("untimed", "lms")).lower() != "lms":
+        raise CourseError(f'untimed can only be "lms", not {table["untimed"]!r}.')
+    rates = _percent(table, "percent_per_day", 0), _percent(table, "cap", 100)
+    return Policy(due, zone, grace, *rates, extensions, "untimed" in table)
 
 
 def _extension(student: str, value: object, zone: tzinfo | None) -> timedelta | datetime:

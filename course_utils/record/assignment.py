@@ -1,0 +1,133 @@
+"""An assignment as source/ has it now: its questions, and a digest of all that its scores rest on."""
+
+import copy
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from nbgrader.utils import find_all_files
+
+from course_utils.authoring.lesson import DECLARATIONS, is_lesson
+from course_utils.errors import CourseError
+from course_utils.files import read_toml
+from course_utils.grading.scorecard import Scorecard
+from course_utils.grading.work import digest_of
+from course_utils.notebook.cells import Cell, UnreadableNotebook, read_cells
+from course_utils.notebook.questions import Question, key_of, questions_in
+from course_utils.record.course import Course
+
+_SETTINGS = ("Execute", "ExecutePreprocessor", "IgnorePattern")  # nbgrader's, which can change a score
+
+
+@dataclass(frozen=True)
+class Assignment:
+    course: Course
+    name: str
+
+    @cached_property
+    def notebooks(self) -> dict[str, list[Cell]]:
+        ends = self.course.config.get("IncludeHeaderFooter", {})
+        header, footer = (
+            _cells(self.course.root / ends[end]) if ends.get(end) else [] for end in ("header", "footer")
+        )
+        paths = sorted(self.course.source(self.name).glob("[!.]*.ipynb"))
+        return {path.stem: header + _cells(path) + footer for path in paths}
+
+    @cached_property
+    def has_checks(self) -> bool:
+        return is_lesson(self.course.source(self.name))
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        """Those that are scored automatically, in order; and then the others, by id."""
+        questions = questions_in(self.notebooks, self.has_checks)
+        return sorted(questions, key=lambda one: "" if one.is_automatic else one.id)
+
+    @cached_property
+    def cells(self) -> dict[str, tuple[str, Cell]]:
+        """Each cell that takes a mark or a comment, with its notebook, by its key."""
+        return {
+            key_of(notebook, cell.grade_id, len(self.notebooks)): (notebook, cell)
+            for notebook, cells in self.notebooks.items()
+            for cell in cells
+            if cell.is_answer or cell.is_test or cell.is_manual
+        }
+
+    @cached_property
+    def max_score(self) -> float:
+        return sum(question.points for question in self.questions)
+
+    def key_now(self, key: str) -> str:
+        """A stored key still finds its cell when a notebook has been added or renamed."""
+        if key in self.cells:
+            return key
+        alike = [one for one, (_, cell) in self.cells.items() if cell.grade_id == key.rpartition("/")[2]]
+        return alike[0] if len(alike) == 1 else key
+
+    def answer_digests(self, card: Scorecard) -> dict[str, str]:
+        """What a mark or a comment on each cell belongs to. An assert could rest on any code answer."""
+
+        def digest(*texts: str) -> str:
+            return digest_of({"": "\0".join(text.strip() for text in texts).encode(errors="replace")})
+
+        digests = {key: digest(card.answers.get(key, ""), card.besides.get(key, "")) for key in self.cells}
+        for question in self.questions:
+            if question.kind == "assert":
+                code = [key for key, (_, cell) in self.cells.items() if cell.kind == "code"]
+                digests[question.id] = digest(*filter(None, map(card.answers.get, code)))
+            elif question.answer in digests:
+                digests[question.id] = digests[question.answer]
+        return digests
+
+    @cached_property
+    def checks(self) -> str:
+        """Changes whenever the instructor changes what the same work could earn. Prose is no part of it."""
+        course, source = self.course, self.course.source(self.name)
+        ignored = [pattern for pattern in course.directory.ignore if pattern != DECLARATIONS]
+        files = {
+            Path(path).relative_to(source).as_posix(): digest_of({"": Path(path).read_bytes()})
+            for path in find_all_files(str(source), [*ignored, "*.ipynb"])
+        }
+        code = {
+            name: [_substance(cell) for cell in cells if cell.kind == "code" or cell.is_manual]
+            for name, cells in self.notebooks.items()
+        }
+        settings = [read_toml(course.root / "limits.toml"), self.editable]
+        settings += [course.config.get(section, {}) for section in _SETTINGS]
+        return digest_of({"": json.dumps([files, code, settings], sort_keys=True, default=_named).encode()})
+
+    @cached_property
+    def editable(self) -> tuple[str, ...]:
+        """The assignment's files for which the student's own copy counts."""
+        setting = self.course.config.Autograde.get("exclude_overwriting", {})
+        return tuple(setting.get(self.name, ())) if isinstance(setting, dict) else ()
+
+
+def _cells(path: Path) -> list[Cell]:
+    try:
+        return read_cells(path.read_bytes())
+    except UnreadableNotebook as error:
+        raise CourseError(f"{path} {error.cause}.") from None
+
+
+def _substance(cell: Cell) -> list[Any]:
+    source = cell.source if cell.kind == "code" else ""
+    return [source, cell.grade_id, cell.points, cell.is_answer, cell.is_test, cell.metadata.get("tags") or []]
+
+
+def _named(setting: Any) -> str:
+    """A setting that is not data has an address in its `repr`, which differs from run to run."""
+    return str(getattr(setting, "__qualname__", type(setting).__qualname__))
+
+
+def as_released(course: Course, notebook: dict[str, Any]) -> Any:
+    """A copy of `notebook` with hidden tests and mark schemes cut out, as nbgrader cuts them."""
+    from nbformat import from_dict
+    from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme
+
+    node = from_dict(copy.deepcopy(notebook))
+    for step in (ClearHiddenTests, ClearMarkScheme):
+        node, _ = step(config=course.config, enforce_metadata=False).preprocess(node, {})
+    return node

@@ -1,0 +1,113 @@
+"""Settling one kind of doubt for a whole class, or a part of it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from course_utils.errors import CourseError, did_you_mean
+from course_utils.record.doubts import Doubt
+from course_utils.record.facts import EVERYONE, Mark, Ruling
+from course_utils.record.grades import Grade
+from course_utils.record.ledger import Ledger
+from course_utils.record.timestamps import read_time
+
+_NAMED = 5  # students, for each cause
+
+
+def settle(
+    ledger: Ledger,
+    kind: str,
+    decision: str,
+    about: str = "",
+    students: Collection[str] = (),
+    marker: str = "",
+) -> int:
+    """Returns how many students it settled something for. `about` is a question, or part of a cause.
+
+    A ruling for the whole class holds for work that comes later too.
+    """
+    facts: dict[Any, None] = {}
+    settled = set()
+    for grade in ledger.grades():
+        for doubt in grade.doubts:
+            is_meant = about in ("", doubt.question) or (doubt.kind == "held" and about in doubt.detail)
+            if doubt.kind == kind and is_meant and (not students or grade.student in students):
+                facts[_fact(grade, doubt, decision, grade.student if students else EVERYONE, marker)] = None
+                settled.add(grade.student)
+    ledger.add(facts)
+    return len(settled)
+
+
+def _fact(grade: Grade, doubt: Doubt, decision: str, whom: str, marker: str) -> Any:
+    if doubt.kind == "absent":
+        return Ruling("absent", doubt.question, decision, whom)
+    if doubt.kind == "held":
+        return Ruling("held", doubt.detail, decision, whom)
+    if doubt.kind == "attempt":
+        return Ruling("attempt", grade.card.work, decision, grade.student)
+    standing = grade.standings[doubt.question]
+    old, points = standing.doubted, standing.max_score
+    assert old
+    if decision == "drop" or (decision == "scale" and not old.points):  # nothing out of 0 says how good it is
+        return grade.mark(doubt.question, None, None, marker)
+    scale = points / old.points if decision == "scale" else 1
+    score = None if old.score is None else min(round(old.score * scale, 6), points)
+    return grade.mark(doubt.question, score, old.extra and round(old.extra * scale, 6), marker)
+
+
+def excuse(ledger: Ledger, students: dict[str, bool]) -> list[str]:
+    """From the whole lesson. A student who has handed in nothing at all is known only by the id given."""
+    ledger.add(Ruling("excused", "", "yes" if so else "", student) for student, so in students.items())
+    lessons = ledger.course.lessons() if students else []
+    known = {student for lesson in lessons for student in ledger.course.students(lesson)}
+    return [
+        f"{student} is {'' if so else 'no longer '}excused."
+        + ("" if student in known else f" Nobody with this id has handed in.{did_you_mean(student, known)}")
+        for student, so in students.items()
+    ]
+
+
+def give_times(ledger: Ledger, times: Mapping[str, str]) -> None:
+    """Each belongs to the attempt that counts now, and not to a later one. `none` takes one back."""
+    zone, students, rulings = ledger.deadline.policy.zone, set(ledger.students()), []
+    for student, time in times.items():
+        if student not in students:
+            raise CourseError(
+                f"{student!r} has not handed in {ledger.lesson}.{did_you_mean(student, students)}"
+            )
+        try:
+            if given := "" if time.lower() == "none" else time:
+                read_time(given, zone, zone)
+        except CourseError as error:
+            raise CourseError(f"The time for {student}, {error}") from None
+        rulings.append(Ruling("time", ledger.grade(student).card.work, given, student))
+    ledger.add(rulings)
+
+
+def dropped(ledger: Ledger) -> Iterator[str]:
+    """What has become of the marks for questions that are no longer asked."""
+    assignment, marked = ledger.assignment, defaultdict(set)
+    for student, marks in ledger.of(Mark).items():
+        for mark in marks:
+            marked[assignment.key_now(mark.question)].add(student)
+    points = {question.id: question.points for question in assignment.questions}
+    for key, students in marked.items():
+        if not points.get(key):
+            why = "is worth nothing now" if key in points else "is no longer asked"
+            yield f"{key} {why}. The marks that {len(students)} had for it are kept, and do not count."
+
+
+def waiting(lesson: str, grades: list[Grade], kinds: Collection[str] = ()) -> Iterator[str]:
+    """Each cause once, with whom it holds up and what settles it."""
+    causes: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for grade in grades:
+        for doubt in grade.doubts:
+            if not kinds or doubt.kind in kinds:
+                causes[doubt.remedy(lesson), doubt.describe()][grade.student] = None
+    last = ""
+    for (remedy, cause), students in sorted(causes.items()):
+        if remedy != last:
+            yield f"Not final until `{remedy}`:"
+        more = f" and {len(students) - _NAMED} more" if len(students) > _NAMED else ""
+        yield f"  {cause} ({', '.join(list(students)[:_NAMED])}{more})"
+        last = remedy
