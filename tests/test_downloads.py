@@ -2,7 +2,9 @@
 
 import io
 import json
+import random
 import zipfile
+from datetime import UTC, datetime
 
 import pytest
 from courses import REGRESSION
@@ -97,3 +99,118 @@ def test_the_walk_follows_no_link_and_outlives_a_folder(tmp_path):
         if path == "gone":
             (tmp_path / path).rmdir()
     assert seen == {"a", "a/b", "gone", "link"}
+
+
+def test_a_canvas_quiz_is_a_class():
+    names = [
+        f"doe_a1001_question_77_5001_{NB}",
+        "doe_a1001_question_78_5003_b.py",
+        "_1002_question_77_5002_hw.ipynb",
+    ]
+    found = {(who.lms, who.id, who.name): len(files) for who, files in attempts(names).items()}
+    assert found == {("Canvas", "1001", "doe_a"): 2, ("Canvas", "1002", ""): 1}
+    assert owners(["a_1001_5001_hw1_question_2_3_x.ipynb", f"b_1002_5002_{NB}"]) == {"1001": 1, "1002": 1}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"team_1_1001_5001_{NB}", f"team_2_1002_5002_{NB}"],
+        ["team_1_1001_5001_hw.ipynb", "team_2_LATE_1002_5002_hw.ipynb"],
+        ["a_1_1001_5001_hw.ipynb", "b_1_1002_5002_hw.ipynb"],
+        ["team_1_1001_5001_hw.ipynb", "team_2_1002_text.html"],
+        ["cs_2030_1001_5001_hw.ipynb", "owls_1002_5002_hw.ipynb"],
+        ["a_1001_5001_3_hw.ipynb", "b_1002_5002_3_hw.ipynb"],
+        ["a_1001_5001_20300131_hw.ipynb", "b_1002_5002_123456_hw.ipynb"],
+    ],
+)
+def test_a_number_in_a_canvas_groups_name_or_a_files_is_no_user(names):
+    assert owners(names) == {"1001": 1, "1002": 1}
+
+
+def test_a_canvas_name_is_read_right_or_refused_whatever_its_numbers():
+    rng = random.Random(0)
+    for _ in range(200):
+        users, first = rng.sample(range(1000, 99999), rng.randint(1, 6)), rng.randint(10**5, 10**8)
+        names = [
+            f"{rng.choice(['a', 'a_b', f'team_{n}', f'team_10{n}'])}{rng.choice(['', '', '_LATE'])}_{user}_"
+            f"{first + n}_{rng.choice(['hw.ipynb', '3_hw.ipynb', '2030_hw.ipynb', NB])}"
+            for n, user in enumerate(users, 1)
+        ]
+        try:
+            assert owners(names) == dict.fromkeys(map(str, users), 1), names
+        except CourseError as error:
+            assert "team_10" in str(error)
+
+
+@pytest.mark.parametrize(("word", "label"), [("attempt", "Name"), ("poging", "Naam"), ("尝试", "姓名")])
+def test_blackboard_in_any_language(word, label):
+    name = f"HW_1_s_00{{}}_{word}_2030-01-0{{}}-10-00-00{{}}".format
+    files = {name(1, 1, "_a.ipynb"): "", name(1, 2, "_a.ipynb"): "", name(2, 1, "_a.ipynb"): ""}
+    found = attempts(files | {name(1, 2, ".txt"): f"\ufeff{label}: Student 1 (s_001)\r\nX: HW_1 (a)"})
+    assert [(who.id, who.handed_in[8:10]) for who in found] == [
+        ("s_001", "01"),
+        ("s_001", "02"),
+        ("s_002", "01"),
+    ]
+
+
+def test_files_that_only_hold_a_time_are_not_blackboards():
+    assert len(owners([f"hw_1_{name}_2030-01-01-10-00-00_a.ipynb" for name in ("x", "y")])) == 2
+
+
+def test_a_blackboard_groups_work_is_each_members():
+    stem = "HW_Team A_attempt_2030-01-01-10-00-00"
+    receipt = (
+        "Name: Student 1 (s001)\nName: Student 2 (s002)\nAssignment: HW (a)\n\nComments:\nName: X (s003)"
+    )
+    found = attempts({f"{stem}.txt": receipt, f"{stem}_{NB}": "1"})
+    assert [(who.id, who.group, files[1].parts) for who, files in found.items()] == [
+        ("s001", "Team A", (NB,)),
+        ("s002", "Team A", (NB,)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("shape", "login"),
+    [
+        ("{0}-654321 - Student {0} - Sep 24, 2024 926 PM/{1}", ""),
+        ("{0}-654321 - Student {0} - 24 september 2024 2126/{1}", ""),
+        ("{0}-654321 - Student {0} - 24 de septiembre de 2024 2126/{1}", ""),
+        ("{0}-654321 - N0{0} - Student {0}- 24 September, 2024 926 PM - {1}", "N011"),
+        ("{0}-654321 - A0{0}_Student_{0}_Sep 24, 2024 926 PM_{1}", "A011"),
+        ("654321-{0} - Student {0} - Sep 24, 2024 926 PM - {1}", ""),
+    ],
+)
+def test_brightspaces_shapes(shape, login):
+    (who, files), _ = attempts([shape.format(n, NB) for n in (11, 12)]).items()
+    assert (who.lms, who.id, who.name, who.login, files[0].parts) == (
+        "Brightspace",
+        "11",
+        "Student 11",
+        login,
+        (NB,),
+    )
+    assert who.attempt == datetime(2024, 9, 24, 21, 26, tzinfo=UTC).timestamp()
+
+
+CLASS = {f"a_1001_5001_{NB}": "", f"b_1002_5002_{NB}": ""}
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        (["HW_1_s_001_attempt_2030-01-01-10-00-00_a.ipynb"], "no .txt receipt"),
+        (["team_101_1001_5001_hw.ipynb"], "user 101 or 1001"),
+        (["a_1001_5001_hw.ipynb", "b_1001_5002_hw.ipynb"], "both have the id 1001"),
+        (["hw_1_2030_s001.ipynb", "hw_1_2030_s002.ipynb"], "one user"),
+        (["hw_1_1001_a.ipynb", "hw_1_1002_b.ipynb", "hw_1_1003_c.ipynb"], "one user"),
+        ([f"{name}_7_assignsubmission_file/{NB}" for name in "AB"], "both have the id 7"),
+        ([f"9-{n} - Student - Sep 24, 2024 926 PM/{NB}" for n in (1, 2)], "several of one name"),
+        ({"submissions.zip": zipped(CLASS)}, "Canvas's download of 2"),
+        ([f"{section}/{name}" for section in "AB" for name in CLASS], "Canvas's download of 2"),
+    ],
+)
+def test_a_download_whose_students_cannot_be_told_apart_is_refused(files, cause):
+    with pytest.raises(CourseError, match=cause):
+        attempts(files)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from io import FileIO
 from pathlib import Path
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
@@ -49,7 +50,7 @@ class Entry:
 def open_download(path: Path) -> Iterator[list[Entry]]:
     if path.is_dir():
         yield _folder_entries(path)
-    elif (lone := Entry(path.name, (path.name,), path.stat().st_size, partial(open, path, "rb"))).is_notebook:
+    elif (lone := Entry(path.name, (path.name,), path.stat().st_size, partial(FileIO, path))).is_notebook:
         yield [lone]
     else:
         try:
@@ -95,7 +96,7 @@ def _folder_entries(root: Path) -> list[Entry]:
         if not item.is_dir(follow_symlinks=False):
             name, size = unicodedata.normalize("NFC", path), item.stat(follow_symlinks=False).st_size
             refusal = "" if item.is_file(follow_symlinks=False) else "it is a link or a device"
-            entries.append(Entry(name, tuple(name.split("/")), size, partial(open, item.path, "rb"), refusal))
+            entries.append(Entry(name, tuple(name.split("/")), size, partial(FileIO, item.path), refusal))
     return sorted(entries, key=lambda entry: entry.parts)
 
 

@@ -1,72 +1,42 @@
-"""Filling in the sheet that Canvas's gradebook exports."""
+"""The sheet that Canvas's gradebook exports."""
 
 import re
 from pathlib import Path
 
 from course_utils.errors import CourseError
-from course_utils.lms.sheet import Row, Seat, Sheet, cell, fill, named_column, no_column, read_sheet, words
-from course_utils.record.grades import Grade
+from course_utils.lms.names import canvas_slug
+from course_utils.lms.roster import EXCUSED, Column, Roster, StudentRow, login_keys
+from course_utils.lms.sheet import Row, cell, read_number, read_sheet, with_columns, words
+from course_utils.record.identity import Identity
 
-_FILLER = {"lesson", "homework", "hw", "assignment", "lab", "week", "notebook", "exercise"}
+_KEPT = {"ex": EXCUSED, "n/a": "Not assigned in Canvas, so not filled in"}
 
 
-def fill_canvas(path: Path, lesson: str, grades: list[Grade], title: str | None) -> tuple[bytes, list[str]]:
-    """The sheet with the lesson's column filled in, and a report."""
-    sheet = read_sheet(
-        path, _find_header, "a Canvas gradebook export, with the columns Student, ID and Section"
-    )
-    name, user = sheet.column("Student", "LastName"), sheet.column("ID")
-    others = [sheet.column(title) for title in ("SIS User ID", "SIS Login ID")]
-    seats = []
+def read_canvas(path: Path) -> Roster:
+    header = with_columns(("Student", "LastName"), "ID", "Section")
+    sheet = read_sheet(path, header, "a Canvas gradebook export, with the columns Student, ID and Section")
+    name, first, user = sheet.column("Student", "LastName"), sheet.column("FirstName"), sheet.column("ID")
+    logins = [sheet.column(title) for title in ("SIS User ID", "SIS Login ID")]
+    rows: list[StudentRow] = []
+    points: Row = []
     for row in sheet.rows:
         number = re.sub(r"[.,]0+$", "", cell(row, user))
-        names = {cell(row, column).casefold() for column in others} | {number}
-        if names - {""}:
-            keys = names | {name.partition("@")[0] for name in names} | {f"canvas {number}"}
-            seats.append(Seat(row, f"{cell(row, name)} ({number})", frozenset(keys - {""})))
-    points = next((row for row in sheet.rows if words(cell(row, name)) == ("points", "possible")), [])
-    column = _assignment(sheet, seats, lesson, title)
-    report = fill(sheet, column, seats, grades, _key, cell(points, column))
-    return sheet.to_bytes(), report
-
-
-def _key(grade: Grade) -> str:
-    return f"canvas {grade.identity.id}" if grade.identity.lms == "Canvas" else grade.student.casefold()
-
-
-def _find_header(rows: list[Row]) -> int | None:
-    for number, row in enumerate(rows):
-        titles = {title.strip().casefold() for title in row}
-        if {"id", "section"} <= titles and titles & {"student", "lastname"}:
-            return number
-    return None
-
-
-def _assignment(sheet: Sheet, seats: list[Seat], lesson: str, title: str | None) -> int:
-    choices = [n for n, header in enumerate(sheet.header) if re.search(r"\(\d+\)\s*$", header)]
-    if not choices:
+        if keys := login_keys(number, *(cell(row, column) for column in logins)):
+            keys |= {f"id {number}", f"slug {canvas_slug(cell(row, name) + cell(row, first), number)}"}
+            rows.append(StudentRow(row, f"{cell(row, name)} ({number})", keys))
+        elif words(cell(row, name)) == ("points", "possible") or (not rows and any(map(read_number, row))):
+            points = row  # whose label may be translated
+    columns = [
+        Column(n, found[1], found[2], cell(points, n))
+        for n, title in enumerate(sheet.header)
+        if (found := re.fullmatch(r"(?s)(.*)\((\d+)\)\s*", title))
+    ]
+    if not columns:
         raise CourseError(f"{sheet.name} has no assignment's column. Publish it in Canvas, and export again.")
-    if title:
-        return named_column(sheet, title, choices)
-    found = [n for n in choices if _is_called(sheet.header[n].rpartition("(")[0], lesson)]
-    if len(found) == 1:
-        return found[0]
-    if len(choices) == 1 and all(cell(seat.row, choices[0]).upper() in ("", "EX") for seat in seats):
-        return choices[0]
-    raise no_column(
-        sheet, f"{'several columns' if found else 'no column'} named like {lesson}", found or choices
-    )
+    return Roster(sheet, rows, columns, _keys, _KEPT, excused="EX")
 
 
-def _is_called(title: str, lesson: str) -> bool:
-    """`Homework 3: Word Embeddings` is 03_word_embeddings, but `Word embeddings quiz` is not."""
-
-    def split(text: str) -> tuple[list[str], set[int]]:
-        letters = [word for word in re.findall(r"[^\W\d_]+", text.casefold()) if word not in _FILLER]
-        return letters, {int(number) for number in re.findall(r"\d+", text)}
-
-    (ours, our_numbers), (theirs, their_numbers) = split(lesson), split(title)
-    if not ours:
-        return words(title) == words(lesson)
-    # A number in the title may be the course's own week, unless only its number tells the lesson apart.
-    return ours == theirs and (lesson[0].isdigit() or our_numbers <= their_numbers)
+def _keys(who: Identity) -> list[str]:
+    if who.late is None:  # from a quiz
+        return [f"slug {canvas_slug(who.name, who.id)}", f"id {who.id}"]
+    return [f"id {who.id}"]

@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC
 from itertools import takewhile
 
 from course_utils.errors import CourseError
 from course_utils.lms.archive import UNREADABLE, Entry, unwrapped
+from course_utils.lms.canvas_names import file_name, is_quiz, read_names
+from course_utils.lms.dates import in_english
 from course_utils.record.identity import Identity
 from course_utils.record.timestamps import read_time
 
@@ -18,36 +20,61 @@ Attempts = dict[Identity, list[Entry]]
 
 RECEIPT = "blackboard-receipt.txt"
 
-_CANVAS_FILE = r"_(?:(?P<attachment>[1-9]\d{0,17})_(?P<file>.+)|(?P<page>text\.html|link\.html))"
-_CANVAS = re.compile(r"(?P<name>[^ .]*?)(?P<late>_LATE)?_(?P<id>[1-9]\d*)" + _CANVAS_FILE)
-_CANVAS_ANONYMOUS = re.compile(r"(?P<name>)(?P<late>LATE_)?(?P<id>anon_[A-Za-z0-9]+)" + _CANVAS_FILE)
-_CANVAS_COPY = re.compile(r"-(\d|[0-9a-f-]{36})(?=\.\w+$)")
 _MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
 _BLACKBOARD = re.compile(
-    r"(?P<stem>.+?)_attempt_(?P<day>\d{4}-\d\d-\d\d)-(?P<time>\d\d-\d\d-\d\d)(?:\.txt|_(?P<file>.+))"
+    r"(?P<stem>.+?)_(?P<word>[^\d_]+)_(?P<day>\d{4}-\d\d-\d\d)-(?P<time>\d\d-\d\d-\d\d)"
+    r"(?:\.txt|_(?P<file>.+))"
 )
-_RECEIPT_NAME = re.compile(r"[^:\n]*: *(?P<name>.*?) *\((?P<id>[^()\n]+)\)\s*$", re.M)
+_RECEIPT_NAME = re.compile(r"(?P<label>[^:]*): *(?P<name>.*?) *\((?P<id>[^()]+)\)\s*")
 _BRIGHTSPACE = re.compile(
-    r"(?P<id>\d+)-(?P<second>\d+) ?- (?P<name>.+?) ?- (?P<day>(?:(?! - ).)*?\d{4}),? "
-    r"(?P<hour>\d\d?)[:_]?(?P<minute>\d\d)(?:\s?(?P<half>[AaPp])\.?[Mm]\.?)?(?: ?- (?P<file>.+))?"
+    r"(?P<id>\d+)-(?P<second>\d+) ?- (?P<name>.+?)(?P<gap> ?- |_)(?P<day>(?:(?!- |_).){0,40}?\d{4}),? "
+    r"(?P<hour>\d\d?)[:_]?(?P<minute>\d\d)(?:\s?(?P<half>[AaPp])\.?[Mm]\.?)?(?:(?: ?- |_)(?P<file>.+))?"
 )
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A download, taken for one LMS's."""
+
+    attempts: Attempts
+    doubt: str = ""  # why its students cannot be told apart safely
+
+    @property
+    def size(self) -> int:
+        return len({entry.origin for entries in self.attempts.values() for entry in entries})
 
 
 def recognise(entries: list[Entry], lesson_files: Collection[str]) -> Attempts:
     """The attempts in an LMS's download, within any wrapping folders. Empty if it is no LMS's."""
+    reading = best_reading(entries, lesson_files)
+    if doubt := reading.doubt or _shared_id(reading.attempts):
+        raise CourseError(
+            f"This download's students cannot be told apart safely: {doubt}. Download it again, whole, or "
+            "give each student a folder named after their id in the LMS's sheet."
+        )
+    return reading.attempts
+
+
+def best_reading(entries: list[Entry], lesson_files: Collection[str]) -> Reading:
     level: list[Entry] | None = entries
     while level:
         # One student's file can be named as another LMS would name it, or by chance, but not most of them.
         readings = (_moodle(level), _blackboard(level), _brightspace(level), _canvas(level, lesson_files))
-        found = max(readings, key=_files_in)
-        if found and 2 * _files_in(found) >= len({entry.parts[0] for entry in level if entry.is_notebook}):
+        found = max(readings, key=lambda reading: reading.size)
+        if found.size and 2 * found.size >= len({entry.parts[0] for entry in level if entry.is_notebook}):
             return found
         level = unwrapped(level)
-    return {}
+    return Reading({})
 
 
-def _files_in(attempts: Attempts) -> int:
-    return sum(map(len, attempts.values()))
+def _shared_id(attempts: Attempts) -> str:
+    names: dict[str, str] = {}
+    for who in attempts:
+        # A Blackboard username is one person's. Brightspace adds to a group's name that of whoever sent it.
+        name = who.group or who.login or who.name
+        if who.lms != "Blackboard" and names.setdefault(who.id, name) != name:
+            return f"{names[who.id]!r} and {name!r} both have the id {who.id}"
+    return ""
 
 
 def _matches(entries: list[Entry], match: Callable[[str], re.Match | None]) -> list[tuple[re.Match, Entry]]:
@@ -55,86 +82,108 @@ def _matches(entries: list[Entry], match: Callable[[str], re.Match | None]) -> l
     return [
         (found, entry.at(*filter(None, (found["file"], *entry.parts[1:]))))
         for entry in entries
-        if (found := match(entry.parts[0]))
+        if len(entry.parts[0]) < 1000 and (found := match(entry.parts[0]))
     ]
 
 
-def _canvas(entries: list[Entry], lesson_files: Collection[str]) -> Attempts:
-    def match(name: str) -> re.Match | None:
-        found = _CANVAS_ANONYMOUS.fullmatch(name) or _CANVAS.fullmatch(name)
-        return found if found and found["name"] == found["name"].lower() else None
-
-    matches = _matches([entry for entry in entries if len(entry.parts) == 1], match)
-    people = defaultdict(list)
-    for found, entry in matches:
-        people[found["id"]].append((found, entry))
+def _canvas(entries: list[Entry], lesson_files: Collection[str]) -> Reading:
+    readings = read_names([entry.parts[0] for entry in entries if len(entry.parts) == 1], lesson_files)
+    people, doubt = defaultdict(list), ""
+    for entry in entries:
+        if len(entry.parts) == 1 and entry.parts[0] in readings:
+            found, *others = readings[entry.parts[0]]
+            if others:
+                doubt = f"{entry.parts[0]!r} may be the work of user {found['id']} or {others[0]['id']}"
+            people[found["id"], found["name"]].append((found, entry))
     attempts: Attempts = {}
-    for user, files in people.items():
+    for (user, name), files in people.items():
         # Attachment ids only grow, and Canvas gives just the latest attempt.
         files.sort(key=lambda file: int(file[0]["attachment"] or 0), reverse=True)
         last = files[0][0]
-        who = Identity("Canvas", user, last["name"], bool(last["late"]), attempt=int(last["attachment"] or 0))
-        attempts[who] = []
-        for found, entry in files:
-            name = found["file"] or found["page"]
-            original = _CANVAS_COPY.sub("", name)
-            attempts[who].append(
-                entry.at(original if name not in lesson_files and original in lesson_files else name)
-            )
-    return attempts
+        late = None if is_quiz(last) else bool(last["late"])
+        who = Identity("Canvas", user, name, late, attempt=int(last["attachment"] or 0))
+        attempts[who] = [entry.at(file_name(found, lesson_files)) for found, entry in files]
+        notebooks = [found["attachment"] for found, entry in files if entry.is_notebook]
+        expected = max(1, sum(file.endswith(".ipynb") for file in lesson_files))
+        # Files of the instructor's own naming, such as hw_1_2030_s001.ipynb, can look like one user's.
+        if len(set(notebooks)) < len(notebooks) or (len(people) == 1 and len(notebooks) > expected + 1):
+            doubt = f"{len(notebooks)} notebooks are named as Canvas would name those of one user, {user}"
+    return Reading(attempts, doubt)
 
 
-def _moodle(entries: list[Entry]) -> Attempts:
+def _moodle(entries: list[Entry]) -> Reading:
     attempts: Attempts = defaultdict(list)
     for found, entry in _matches(entries, _MOODLE.fullmatch):
         if entry.parts:
             attempts[Identity("Moodle", found["id"], found["name"])].append(entry)
-    return attempts
+    return Reading(attempts)
 
 
-def _blackboard(entries: list[Entry]) -> Attempts:
+def _blackboard(entries: list[Entry]) -> Reading:
     matches = _matches(entries, _BLACKBOARD.fullmatch)
-    if not matches:
-        return {}
+    # The word is translated, but is the same throughout. If it varies, it may be the student's name.
+    if len({found["word"] for found, _ in matches}) > 1 or not all("_" in f["stem"] for f, _ in matches):
+        matches = [(found, entry) for found, entry in matches if found["word"] == "attempt"]
     # Both halves of {title}_{username} may hold underscores. A receipt tells where the username starts.
-    names, titles = {}, []
+    members, titles = {}, set()
     for found, entry in matches:
-        if not entry.parts and (said := _receipt(entry)) and found["stem"].endswith(f"_{said['id']}"):
-            names[found["stem"]] = said["name"]
-            titles.append(found["stem"].removesuffix(said["id"]))
-    columns = zip(*(found["stem"].split("_")[:-1] for found, _ in matches), strict=False)
+        if not entry.parts and (names := _receipt(entry)):
+            stem, user = found["stem"], next(iter(names))
+            if len(names) > 1 or stem.endswith(f"_{user}"):
+                members[stem, found["day"], found["time"]] = names
+            if stem.endswith(f"_{user}"):
+                titles.add(stem.removesuffix(user))
+    stems = {found["stem"] for found, _ in matches}
+    columns = zip(*(stem.split("_")[:-1] for stem in stems), strict=False)
     shared = "".join(f"{words[0]}_" for words in takewhile(lambda words: len(set(words)) == 1, columns))
-    titles = [*sorted({*titles}, key=len, reverse=True), shared]
+    prefixes = [*sorted(titles, key=len, reverse=True), shared]
     attempts: Attempts = defaultdict(list)
     for found, entry in matches:
         stem, time = found["stem"], f"{found['day']} {found['time'].replace('-', ':')}"
-        user = stem.removeprefix(next(title for title in titles if stem.startswith(title)))
-        who = Identity("Blackboard", user, names.get(stem, ""), handed_in=time, attempt=_order(time))
-        attempts[who].append(entry if entry.parts else entry.at(RECEIPT))
-    return attempts
-
-
-def _receipt(entry: Entry) -> re.Match | None:
-    """Its first line is `Name: Full Name (username)`."""
-    with suppress(*UNREADABLE):
-        return (
-            _RECEIPT_NAME.match(entry.read().decode(errors="replace")[:300]) if entry.size < 2**20 else None
+        owner = stem.removeprefix(next(title for title in prefixes if stem.startswith(title)))
+        names = members.get((stem, found["day"], found["time"]), {owner: ""})
+        for user, name in names.items():
+            group = owner if len(names) > 1 else ""
+            who = Identity("Blackboard", user, name, handed_in=time, attempt=_order(time), group=group)
+            attempts[who].append(entry if entry.parts else entry.at(RECEIPT))
+    if len(stems) == 1 and not members and shared.count("_") > 1:
+        return Reading(
+            attempts, f"with no .txt receipt, nothing says where in {min(stems)!r} the username starts"
         )
-    return None
+    return Reading(attempts)
 
 
-def _brightspace(entries: list[Entry]) -> Attempts:
+def _receipt(entry: Entry) -> dict[str, str]:
+    """Names by username. It starts with `Name: Full Name (username)`, once for each member of a group."""
+    with suppress(*UNREADABLE):
+        lines = entry.read(2**14).decode("utf-8-sig", "replace").splitlines()
+        people = list(filter(None, takewhile(bool, (_RECEIPT_NAME.fullmatch(line[:300]) for line in lines))))
+        return {
+            one["id"]: one["name"] for one in takewhile(lambda m: m["label"] == people[0]["label"], people)
+        }
+    return {}
+
+
+def _brightspace(entries: list[Entry]) -> Reading:
     matches = [match for match in _matches(entries, _BRIGHTSPACE.fullmatch) if match[1].parts]
     # One number is the student's and the other the assignment's. No specification gives their order.
-    firsts, seconds = ({found[key] for found, _ in matches} for key in ("id", "second"))
-    names = {found["name"] for found, _ in matches}
-    key = "second" if len(firsts) == 1 < min(len(seconds), len(names)) else "id"
+    firsts, seconds, names = ({found[key] for found, _ in matches} for key in ("id", "second", "name"))
+    key = "second" if len(firsts) == 1 < len(seconds) else "id"
     attempts: Attempts = defaultdict(list)
     for found, entry in matches:
         half = f" {found['half'].upper()}M" if found["half"] else ""
-        time = f"{found['day']} {found['hour']}:{found['minute']}{half}"
-        attempts[Identity("Brightspace", found[key], found["name"], handed_in=time)].append(entry)
-    return {replace(who, attempt=_order(who.handed_in)): files for who, files in attempts.items()}
+        time = in_english(f"{found['day']} {found['hour']}:{found['minute']}{half}")
+        who = Identity("Brightspace", found[key], found["name"], handed_in=time)
+        before, gap, name = who.name.partition("_" if found["gap"] == "_" else " - ")
+        if gap and " " in before:
+            who = replace(who, name=name, group=before)
+        elif gap:
+            who = replace(who, name=name.replace("_", " "), login=before)
+        attempts[who].append(entry)
+    attempts = {replace(who, attempt=_order(who.handed_in)): files for who, files in attempts.items()}
+    if key == "second" and len(names) == 1:
+        return Reading(attempts, f"{min(names)!r} may be one student, or several of one name")
+    return Reading(attempts)
 
 
 def _order(time: str) -> int:

@@ -1,24 +1,19 @@
-"""Filling in Moodle's grading worksheet, in any of its languages, and naming folders in its feedback zip."""
+"""Moodle's grading worksheet, in any of its languages, and the folders of its feedback zip."""
 
 import re
 from pathlib import Path
 
-from course_utils.errors import CourseError
-from course_utils.lms.names import safe_id
-from course_utils.lms.sheet import (
-    Row,
-    Seat,
-    Sheet,
-    cell,
-    fill,
-    named_column,
-    no_column,
-    read_number,
-    read_sheet,
-)
+from course_utils.lms.roster import GROUP, Column, Roster, StudentRow, login_keys, named_column, no_column
+from course_utils.lms.sheet import Row, Sheet, ascii_words, cell, read_number, read_sheet, words
 from course_utils.record.grades import Grade
+from course_utils.record.identity import Identity
 
-_IDENTIFIER = re.compile(r"[^\d,;\t]+(\d+)")  # "Participant 12", "Teilnehmer/in12"
+_IDENTIFIER = re.compile(r"([^\d,;\t]+)(\d+)")  # "Participant 12", "Teilnehmer/in12"
+_DRAFT = re.compile(
+    r"(?i)(draft|borrador|entwurf|brouillon|kladwerk|bozza|rascunho|مسودة|草稿|下書き)\s?[(（]"
+)
+_PERSONAL = ("Full name", "First name", "Last name", "Surname", "Email address", "ID number", "Status")
+_NO = {"no", "nein", "non", "nee", "não", "nie", "nej", "nei", "ne", "ei", "ez", "нет", "否", "いいえ", "لا"}
 
 
 def feedback_folder(grade: Grade) -> str | None:
@@ -30,44 +25,52 @@ def feedback_folder(grade: Grade) -> str | None:
     return f"{who.name.replace('_', ' ').lstrip('.~')}_{who.id}_assignsubmission_file_"
 
 
-def fill_moodle(path: Path, grades: list[Grade], title: str | None) -> tuple[bytes, list[str]]:
-    """The worksheet with its grades filled in, and a report."""
-    sheet = read_sheet(path, _find_header, "a Moodle grading worksheet, whose rows start like Participant 12")
-    identifier = sheet.column("Identifier") or 0
-    rows = [(found[1], row) for row in sheet.rows if (found := _IDENTIFIER.fullmatch(cell(row, identifier)))]
-    column, maximum = _grade_column(sheet, [row for _, row in rows], title)
-    names = {grade.identity.id: grade.identity.name for grade in grades if grade.identity.lms == "Moodle"}
-    nameless = column <= 2 and sheet.column("Full name") is None  # only an identifier and a status come first
-    seats, misfits = [], []
-    for number, row in rows:
-        about = [text.strip().casefold() for text in row[:column] if text.strip()]
-        keys = {safe_id(part) for text in about for part in (text, text.partition("@")[0])}
-        # A group's download is numbered by group, and that number can also be some other participant's.
-        if number in names and (nameless or _mentions(about, names[number])):
-            keys.add(f"moodle {number}")
-        elif number in names:
-            misfits.append(
-                f"Participant {number} is not called {names[number]!r} in the sheet, and is left out."
-            )
-        seats.append(Seat(row, ", ".join(text.strip() for text in row[:2]), frozenset(keys)))
-    report = fill(sheet, column, seats, grades, _key, maximum, capped=True)
-    return sheet.to_bytes(), report + misfits
+def read_moodle(path: Path, title: str | None = None) -> Roster:
+    sheet = read_sheet(path, find_header, "a Moodle grading worksheet, whose rows start like Participant 12")
+    return worksheet(sheet, title)
 
 
-def _key(grade: Grade) -> str:
-    return f"moodle {grade.identity.id}" if grade.identity.lms == "Moodle" else grade.student.casefold()
+def worksheet(sheet: Sheet, title: str | None = None) -> Roster:
+    """Titles are translated, so columns are also known by their places beside the grade's."""
+    identifier = sheet.column("Identifier")
+    people = [
+        (found, row) for row in sheet.rows if (found := _IDENTIFIER.fullmatch(cell(row, identifier or 0)))
+    ]
+    column = _grade_column(sheet, [row for _, row in people], title)
+    grade = column.number
+    team = sheet.column("Group") if identifier is not None or grade < 3 else grade - 1
+    unlocked = sheet.column("Grade can be changed")
+    is_nameless = grade <= 2 and sheet.column(*_PERSONAL[:4]) is None  # only an identifier and a status
+    personal = dict.fromkeys([*range(grade), *map(sheet.column, _PERSONAL)])
+    rows, mentioned = [], {}
+    for found, row in people:
+        about = [cell(row, n) for n in personal if n not in (None, identifier or 0)]
+        mentioned[found[2]] = set(ascii_words(_cleaned(" ".join([found[1], *about]))))
+        keys = {f"id {found[2]}", *login_keys(found[0], *about, " ".join(about[:2]))}
+        if group := words(_cleaned(cell(row, team))):
+            keys.add(GROUP + " ".join(group))
+        closed = ""
+        if any(cell(row, n).casefold() in _NO for n in ([unlocked] if unlocked else [grade + 2, grade + 3])):
+            closed = "Locked in Moodle, so not filled in"
+        elif any(map(_DRAFT.match, about)):
+            closed = "Only a draft in Moodle, so not filled in"
+        rows.append(StudentRow(row, ", ".join([found[0], *about[:1]]), keys, closed))
+
+    def keys_of(who: Identity) -> list[str]:
+        # A group's download is numbered by group, and that number can also be some participant's.
+        is_theirs = is_nameless or set(ascii_words(_cleaned(who.name))) <= mentioned.get(who.id, set())
+        group = GROUP + " ".join(words(_cleaned(who.name)))
+        return [group, f"id {who.id}"] if is_theirs else [group]
+
+    return Roster(sheet, rows, [column], keys_of, {}, is_capped=True)
 
 
-def _mentions(cells: list[str], name: str) -> bool:
-    """Whether a cell holds each word of `name`. Only ASCII is compared: a spreadsheet may mangle the rest."""
-
-    def plain(text: str) -> str:
-        return re.sub(r"[^a-z0-9 ]", "", text.lower())
-
-    return any(all(word in plain(text) for word in plain(name).split()) for text in cells)
+def _cleaned(name: str) -> str:
+    """Less what Moodle drops from a file's name."""
+    return re.sub(r"""[&<>"`|':\\/]""", "", name)
 
 
-def _find_header(rows: list[Row]) -> int | None:
+def find_header(rows: list[Row]) -> int | None:
     """The last full row above the first participant's."""
     header = None
     for number, row in enumerate(rows):
@@ -80,8 +83,8 @@ def _find_header(rows: list[Row]) -> int | None:
     return None
 
 
-def _grade_column(sheet: Sheet, rows: list[Row], title: str | None) -> tuple[int, str]:
-    """The grade's column and its maximum. In every language the maximum, the same for all, follows it."""
+def _grade_column(sheet: Sheet, rows: list[Row], title: str | None) -> Column:
+    """In every language the maximum, the same for all, follows it."""
 
     def same_number(column: int) -> bool:
         values = {read_number(cell(row, column)) for row in rows}
@@ -90,16 +93,15 @@ def _grade_column(sheet: Sheet, rows: list[Row], title: str | None) -> tuple[int
     def holds_grades(column: int) -> bool:
         return all(not cell(row, column) or read_number(cell(row, column)) is not None for row in rows)
 
-    choices = range(len(sheet.header))
-    column = named_column(sheet, title, choices) if title else sheet.column("Grade")
+    choices = [Column(number, name) for number, name in enumerate(sheet.header)]
+    column = named_column(sheet, choices, title).number if title else sheet.column("Grade")
     if column is None:
-        found = [n for n in choices if holds_grades(n) and same_number(n + 1)]
+        found = [n for n in range(len(choices)) if holds_grades(n) and same_number(n + 1)]
         if len(found) != 1:
             raise no_column(sheet, "no column that is plainly the grade", choices)
         column = found[0]
-    if sheet.column("Scale") is not None:
-        raise CourseError(f"{sheet.name} grades on a scale. Set the assignment's grade type to Point.")
     maximum = sheet.column("Maximum Grade")
     if maximum is None and same_number(column + 1):
         maximum = column + 1
-    return column, cell(rows[0], maximum) if rows else ""
+    fault = "" if sheet.column("Scale") is None else "is on a scale. Set the assignment's grade type to Point"
+    return Column(column, sheet.header[column], "", cell(rows[0], maximum) if rows else "", fault)

@@ -33,6 +33,11 @@ def safe_id(text: str) -> str:
     return f"student_{name}" if _DEVICE.match(name) else name
 
 
+def canvas_slug(name: str, user: str) -> str:
+    """A quiz's download runs the two together, so where a name ends in a digit only the whole is known."""
+    return re.sub(r"[^a-z0-9]", "", name.lower()) + user
+
+
 def _cut(text: str, size: int) -> str:
     return text.encode()[:size].decode(errors="ignore")
 
@@ -43,16 +48,20 @@ def assign_ids(course: Course, lesson: str, people: Iterable[Identity]) -> dict[
     everywhere = read_identities(course)
     here = everywhere.get(lesson, {})
     spelling = {student.casefold(): student for name in everywhere for student in course.students(name)}
-    known, owners, namesakes = {}, defaultdict(set), _namesakes([*here.values(), *people])
+    known: dict[tuple[str, str], str] = {}
+    owners, namesakes = defaultdict(set), _namesakes([*here.values(), *people])
     for identities in (*everywhere.values(), here):
         namesakes |= _namesakes(identities.values())
         for student, who in identities.items():
             spelling.setdefault(student.casefold(), student)
             # A Moodle id holds for one lesson, and a plain file's name proves nothing about another's.
             if identities is here or who.lms not in ("Moodle", ""):
-                known[who.lms, who.id] = student
+                known |= dict.fromkeys(_aliases(who), student)
                 owners[student.casefold(), who.lms].add(who.id)
-    ids = {who: known[who.lms, who.id] for who in people if (who.lms, who.id) in known}
+    ids = {}
+    for who in people:
+        if student := next((known[key] for key in _aliases(who, sought=True) if key in known), ""):
+            ids[who] = student
     taken = {student.casefold() for student in ids.values()}
     for who in people:
         if who not in ids:
@@ -62,6 +71,16 @@ def assign_ids(course: Course, lesson: str, people: Iterable[Identity]) -> dict[
             ids[who] = spelling.get(free.casefold(), free)
             taken.add(free.casefold())
     return ids
+
+
+def _aliases(who: Identity, sought: bool = False) -> list[tuple[str, str]]:
+    """A Canvas quiz, which has no late flag, gives only a slug. Two sure ids never meet by theirs."""
+    if who.lms != "Canvas":
+        return [(who.lms, who.id)]
+    slug = canvas_slug(who.name, who.id)
+    if who.late is None:
+        return [("quiz", slug), ("slug", slug)] if sought else [("quiz", slug)]
+    return [(who.lms, who.id), ("quiz" if sought else "slug", slug)]
 
 
 def _namesakes(people: Iterable[Identity]) -> set[str]:

@@ -7,10 +7,12 @@ from pathlib import PurePosixPath
 
 from course_utils.errors import CourseError
 from course_utils.lms.archive import Entry, unwrapped
-from course_utils.lms.downloads import Attempts
+from course_utils.lms.downloads import Attempts, best_reading
+from course_utils.lms.unpack import without_zips
 from course_utils.record.identity import Identity
 
 _WRONG_KIND = {".pdf", ".html", ".py", ".docx", ".rar", ".7z"}  # what students hand in by mistake
+_SECTIONS = 10  # more zips than this are students', and are not opened twice
 _COPY = re.compile(r"^Copy of |( ?\(\d\d?\)|( - |[ -])[Cc]opy ?\d?)+$")  # what a second saving adds
 
 
@@ -34,7 +36,19 @@ def sort_plain(entries: list[Entry], download: str, lesson: str, lessons: Collec
     for entry in loose:
         if (owner := _owner(entry, lesson)) in owners:
             attempts[Identity(id=owner)].append(entry)
+    for who, files in attempts.items():
+        _refuse_a_class(who.id, without_zips(files, (), []) if len(attempts) <= _SECTIONS else files)
     return _with_copies({who.id: files for who, files in attempts.items() if files})
+
+
+def _refuse_a_class(name: str, files: list[Entry]) -> None:
+    found = best_reading(files, ()).attempts
+    people = {who.id for who, entries in found.items() if any(map(_is_work, entries))}
+    if len(people) > 1:
+        raise CourseError(
+            f"{name!r} is not one student's work, but {next(iter(found)).lms}'s download of {len(people)}. "
+            "Name that folder or zip by itself."
+        )
 
 
 def _with_copies(files: dict[str, list[Entry]]) -> Attempts:

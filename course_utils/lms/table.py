@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from course_utils.record.grades import Grade
 
 _COLUMNS = ("student", "name", "lms_id", "status", "score", "max_score", "final_score", "pending")
-_DETAILS = ("auto_score", "raw_score", "late", "seconds_late", "late_penalty", "notes", "flags")
+_DETAILS = ("auto_score", "raw_score", "late", "seconds_late", "late_penalty", "notes", "flags", "excused")
 
 
 def to_csv(rows: Iterable[Sequence[object]]) -> str:
@@ -41,11 +41,12 @@ def grade_table(grades: list[Grade]) -> str:
         cells = [automatic.get(name) for name in exercises] + [grade.standings.get(name) for name in manual]
         scores = [cell and cell.score for cell in cells]
         values = [*(summary[key] for key in _COLUMNS), *scores, *(summary[key] for key in _DETAILS)]
-        rows.append([_plain(value) for value in values])
+        rows.append([plain(value) for value in values])
     return to_csv(rows)
 
 
-def _plain(value: object) -> object:
+def plain(value: object) -> object:
+    """As one cell shows it."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list):

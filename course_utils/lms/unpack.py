@@ -27,7 +27,7 @@ class Unpacked:
 def unpack(entries: list[Entry], lesson_files: Collection[str]) -> Unpacked:
     """What fits: notebooks, then what is nearest the top. The rest is named in a note."""
     result = Unpacked()
-    wanted = _without_zips(entries, lesson_files, result.notes, _ROOM, _MAX_NESTING)
+    wanted = without_zips(entries, lesson_files, result.notes, _ROOM)
     left_out: dict[str, list[str]] = {}
     used: dict[str, bool] = {TIMESTAMP: True}  # in lower case, and whether each is a file
     room = _ROOM
@@ -50,8 +50,12 @@ def unpack(entries: list[Entry], lesson_files: Collection[str]) -> Unpacked:
     return result
 
 
-def _without_zips(
-    entries: list[Entry], keep: Collection[str], notes: list[str], room: int, nesting: int
+def without_zips(
+    entries: list[Entry],
+    keep: Collection[str],
+    notes: list[str],
+    room: int = _ROOM,
+    nesting: int = _MAX_NESTING,
 ) -> list[Entry]:
     """Each zip that holds a notebook, at any depth, gives way to its contents. The zips share `room`."""
     zips = {
@@ -67,7 +71,7 @@ def _without_zips(
                 inside = zip_entries(ZipFile(io.BytesIO(entry.read())))
             except (*UNREADABLE, CourseError):
                 notes.append(f"{entry.parts[-1]!r} cannot be opened: it is damaged, or holds too many files")
-            inside = _without_zips(inside, keep, notes, share, nesting - 1)
+            inside = without_zips(inside, keep, notes, share, nesting - 1)
         if not any(file.is_notebook for file in inside):
             found.append(entry)
             continue
