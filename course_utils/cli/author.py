@@ -1,5 +1,7 @@
 """Commands for those who write lessons."""
 
+from pathlib import Path
+
 import click
 
 
@@ -18,12 +20,30 @@ def new(name: str) -> None:
 @click.command()
 @click.argument("lesson", required=False)
 @click.option("--check", is_flag=True, help="Change nothing; exit 1 if release/ is out of date.")
-def release(lesson: str | None, check: bool) -> int:
+@click.option("--standalone", is_flag=True, help="Instead write LESSON as one notebook, for Colab.")
+@click.option(
+    "--output",
+    "-o",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="With --standalone, the notebook to write.  [default: LESSON-standalone.ipynb]",
+)
+def release(lesson: str | None, check: bool, standalone: bool, output: Path | None) -> int:
     """Build the students' version of LESSON, or of every lesson, in release/."""
     from course_utils.classroom.release import release_lesson, tell_of_changes
     from course_utils.record.course import open_course
 
     course = open_course()
+    if standalone or output:
+        from course_utils.publishing.standalone import write_standalone
+
+        if not (standalone and lesson) or check:
+            raise click.UsageError("For one notebook, use: course release LESSON --standalone [-o FILE]")
+        lesson = course.find_lesson(lesson)
+        output = output or Path(f"{lesson}-standalone.ipynb")
+        write_standalone(course, lesson, output)
+        click.echo(f"Wrote {output}, which brings its own checks and holds no solution.")
+        return 0
     stale = False
     for name in [course.find_lesson(lesson)] if lesson else course.lessons():
         changed = release_lesson(course, name, write=not check)

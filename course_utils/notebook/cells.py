@@ -11,6 +11,9 @@ from course_utils.errors import CourseError
 MAX_CELLS, MAX_VALUES = 5000, 5_000_000
 MAX_SOURCE, MAX_LINES = 2**20, 20_000  # of code, in all cells together
 
+# What lies between these lines in a standalone notebook only brings this package, and is no part of the work.
+SET_UP_STARTS, SET_UP_ENDS = "# @title Set up: run this cell first", "# End of the set-up"
+
 
 class UnreadableNotebook(CourseError):
     """`cause` completes the sentence "The notebook ..."."""
@@ -112,13 +115,20 @@ def _cause(content: bytes, error: Exception) -> str:
     return "is nested too deeply" if isinstance(error, RecursionError) else "is not UTF-8 text"
 
 
+def _without_set_up(source: str) -> str:
+    """Whatever the student added around it stays, on its own lines."""
+    before, _, rest = source.partition(SET_UP_STARTS)
+    set_up, found, after = rest.partition(SET_UP_ENDS)
+    return before + "\n" * set_up.count("\n") + after if found else source
+
+
 def _cell(stored: dict[str, Any]) -> Cell:
     source = stored.get("source")
     text = "".join(map(str, source)) if isinstance(source, list) else _of_type(source, str)
     kind = stored.get("cell_type")
     return Cell(
         kind if kind in ("code", "markdown") else "raw",
-        text.replace("\r\n", "\n").encode(errors="replace").decode(),
+        _without_set_up(text).replace("\r\n", "\n").encode(errors="replace").decode(),
         _of_type(stored.get("id"), str),
         _of_type(stored.get("metadata"), dict),
         _of_type(stored.get("attachments"), dict),
