@@ -7,13 +7,14 @@ import zipfile
 from datetime import UTC, datetime
 
 import pytest
-from courses import REGRESSION
+from courses import REGRESSION, blank, make_course
 
 from course_utils.errors import CourseError
 from course_utils.files import walk
 from course_utils.grading.work import read_work
 from course_utils.lms.archive import zip_entries
 from course_utils.lms.downloads import recognise
+from course_utils.lms.intake import import_download
 from course_utils.lms.plain import sort_plain
 from course_utils.lms.unpack import unpack
 
@@ -119,6 +120,7 @@ def test_a_canvas_quiz_is_a_class():
         ["team_1_1001_5001_hw.ipynb", "team_2_LATE_1002_5002_hw.ipynb"],
         ["a_1_1001_5001_hw.ipynb", "b_1_1002_5002_hw.ipynb"],
         ["team_1_1001_5001_hw.ipynb", "team_2_1002_text.html"],
+        ["team_99_1001_5001_hw.ipynb", "team_100_1002_5002_hw.ipynb"],
         ["cs_2030_1001_5001_hw.ipynb", "owls_1002_5002_hw.ipynb"],
         ["a_1001_5001_3_hw.ipynb", "b_1002_5002_3_hw.ipynb"],
         ["a_1001_5001_20300131_hw.ipynb", "b_1002_5002_123456_hw.ipynb"],
@@ -140,7 +142,7 @@ def test_a_canvas_name_is_read_right_or_refused_whatever_its_numbers():
         try:
             assert owners(names) == dict.fromkeys(map(str, users), 1), names
         except CourseError as error:
-            assert "team_10" in str(error)
+            assert "may be the work of" in str(error) and not any("LATE" in n or NB in n for n in names)
 
 
 @pytest.mark.parametrize(("word", "label"), [("attempt", "Name"), ("poging", "Naam"), ("尝试", "姓名")])
@@ -202,6 +204,7 @@ CLASS = {f"a_1001_5001_{NB}": "", f"b_1002_5002_{NB}": ""}
     [
         (["HW_1_s_001_attempt_2030-01-01-10-00-00_a.ipynb"], "no .txt receipt"),
         (["team_101_1001_5001_hw.ipynb"], "user 101 or 1001"),
+        (["team_2001_1001_5001_hw.ipynb", "team_2002_1002_5002_hw.ipynb"], "user 2002 or 1002"),
         (["a_1001_5001_hw.ipynb", "b_1001_5002_hw.ipynb"], "both have the id 1001"),
         (["hw_1_2030_s001.ipynb", "hw_1_2030_s002.ipynb"], "one user"),
         (["hw_1_1001_a.ipynb", "hw_1_1002_b.ipynb", "hw_1_1003_c.ipynb"], "one user"),
@@ -214,3 +217,19 @@ CLASS = {f"a_1001_5001_{NB}": "", f"b_1002_5002_{NB}": ""}
 def test_a_download_whose_students_cannot_be_told_apart_is_refused(files, cause):
     with pytest.raises(CourseError, match=cause):
         attempts(files)
+
+
+@pytest.mark.parametrize("last", ["hw.ipynb.txt", "hw.json", "hw.zip"])
+def test_the_last_attempt_counts_for_each_member_however_it_was_saved(tmp_path, last):
+    course = make_course(tmp_path / "course", REGRESSION)
+    stem, work = "HW_Team A_poging_2030-01-0{}-10-00-00".format, json.dumps(blank(REGRESSION)).encode()
+    files = {f"{stem(day)}.txt": "Naam: A (s001)\nNaam: B (s002)" for day in (1, 2)}
+    files[f"{stem(1)}_draft.ipynb"] = work + b" "
+    files[f"{stem(2)}_{last}"] = zipped({"a.zip": zipped({NB: work})}) if last == "hw.zip" else work
+    (tmp_path / "download.zip").write_bytes(zipped(files))
+    import_download(course, REGRESSION, tmp_path / "download.zip")
+    held = {
+        s: list(read_work(course.submitted(s, REGRESSION)).files.values())
+        for s in course.students(REGRESSION)
+    }
+    assert held == {"s001": [work], "s002": [work]}

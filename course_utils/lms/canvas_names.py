@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect
+from collections import Counter
 from collections.abc import Collection
 from math import log
 
@@ -31,9 +32,19 @@ def read_names(names: list[str], lesson_files: Collection[str]) -> dict[str, lis
     readings = {name: found for name in names if (found := _readings(name))}
     for name, found in readings.items():
         readings[name] = [one for one in found if file_name(one, lesson_files) in lesson_files] or found
+    return _narrowed(_narrowed(readings))  # the names that one round settles can settle the rest
+
+
+def _narrowed(readings: dict[str, list[re.Match]]) -> dict[str, list[re.Match]]:
     sure = [found[0] for found in readings.values() if len(found) == 1 and found[0]["id"].isdigit()]
     peers = {key: sorted(int(one[key]) for one in sure if one[key]) for key in ("id", "attachment")}
-    return {name: _likeliest(two[0], two[1], peers) if two[1:] else two for name, two in readings.items()}
+    namesakes = Counter(
+        name for name, _ in {(found[0]["name"], found[0]["id"]) for found in readings.values()}
+    )
+    return {
+        name: _likeliest(two[0], two[1], peers, namesakes[two[0]["name"]]) if two[1:] else two
+        for name, two in readings.items()
+    }
 
 
 def _readings(name: str) -> list[re.Match]:
@@ -44,12 +55,14 @@ def _readings(name: str) -> list[re.Match]:
     return list({one["name"]: one for one in found if one and one["name"] == one["name"].lower()}.values())
 
 
-def _likeliest(usual: re.Match, numbered: re.Match, peers: dict[str, list[int]]) -> list[re.Match]:
+def _likeliest(
+    usual: re.Match, numbered: re.Match, peers: dict[str, list[int]], namesakes: int
+) -> list[re.Match]:
     """`team_1_1001_5001_hw` or `doe_1001_5001_1_hw`: one download's ids are of a size, and seldom tiny."""
     one, other = (_distance(found, peers) for found in (usual, numbered))
     if abs(one - other) > log(2):
         return [usual if one < other else numbered]
-    if int(usual["id"]) >= 1000 or int(numbered["attachment"] or numbered["id"]) < 100:
+    if (int(usual["id"]) >= 1000 and namesakes == 1) or int(numbered["attachment"] or numbered["id"]) < 100:
         return [usual]
     return [numbered] if int(usual["id"]) < 100 else [usual, numbered]
 
