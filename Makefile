@@ -5,8 +5,8 @@ export PATH := $(BIN):$(PATH)
 
 .PHONY: lab demo formgrader test test-slow lint verify requirements
 
-lab: $(VENV)/installed  ## open the course as a learner
-	$(BIN)/course lab
+lab: $(VENV)/installed  ## open the course as a learner; for options, make lab ARGS="--update"
+	$(BIN)/course lab $(ARGS)
 
 demo: $(VENV)/installed  ## take a sample class through an instructor's week
 	$(BIN)/course demo

@@ -125,7 +125,7 @@ def test_lab_never_loses_work_and_shows_progress(tmp_path):
     workspace.fill(tmp_path)
     assert (tmp_path / FILE).read_text() == work
     start = (tmp_path / "Start.ipynb").read_text()
-    for text in ("My own notes", "5 of 6 | `compute_cost`", "cannot be checked", "0 of "):
+    for text in ("My own notes", "5 of 6 exercises", "| `compute_cost`", "cannot be checked", "0 of "):
         assert text in start
 
     for _ in range(2):

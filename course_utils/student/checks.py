@@ -1,6 +1,5 @@
 """`check`, `hint`, `example` and `ready`: what a learner calls in a notebook."""
 
-import builtins
 import os
 import sys
 from collections import Counter
@@ -14,7 +13,7 @@ from course_utils.student import guide
 from course_utils.student.attempts import Attempt, Function, find_attempt
 from course_utils.student.cards import kernel_shell, show_hint, show_result, show_step
 from course_utils.student.library import source_notebook
-from course_utils.student.steps import CATCH_UP, Step, step_for, waiting_for
+from course_utils.student.steps import CATCH_UP, Step, step_for, step_for_this_cell, waiting_for
 
 _hints_given: Counter[tuple[str, str]] = Counter()
 
@@ -80,7 +79,11 @@ def ready(*functions: Function | str) -> bool:
     if waiting:
         step = next(filter(None, map(_step_before, waiting)), None)
         show_step(step or Step(waiting_for([attempt.name for attempt in waiting])))
-    return not waiting
+        return False
+    if kernel_shell() and (step := step_for_this_cell(sys._getframe(1).f_globals)):
+        show_step(step)
+        return False
+    return True
 
 
 def _step_before(attempt: Attempt) -> Step | None:
@@ -91,8 +94,7 @@ def _step_before(attempt: Attempt) -> Step | None:
     is_replaced = not any(value is attempt.function for value in namespace.values())
     if is_replaced and name in namespace:
         return Step(f"This cell was handed an older version of `{name}`. {CATCH_UP}", catch_up=True)
-    absent = sorted(names_read(attempt.function, namespace) - namespace.keys() - vars(builtins).keys())
-    return next(filter(None, (step_for(one, namespace, in_answer=True) for one in absent)), None)
+    return step_for(names_read(attempt.function, namespace), namespace, in_answer=True)
 
 
 def _find(function: Function | str) -> Attempt:

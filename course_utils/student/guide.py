@@ -47,7 +47,7 @@ def _step(error: BaseException, frames: list[FrameType], namespace: Namespace) -
         cell = "".join(linecache.getlines(code.co_filename)).strip()
         is_given = any(cell == source.strip() for source, _ in suite.given)
         in_function = frames[-1].f_globals is namespace and not code.co_qualname.startswith("<")
-        return step_for(error.name, namespace, in_function and not is_given) if error.name else None
+        return step_for({error.name}, namespace, in_function and not is_given) if error.name else None
     if code.co_name in suite.exercises:
         todo = "Put your code in place of its `raise NotImplementedError()`, and run that cell."
         return Step(f"`{code.co_name}` is not written yet. {todo}")

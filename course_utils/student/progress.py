@@ -7,31 +7,52 @@ from course_utils.notebook.cells import read_cells
 from course_utils.student.cards import show
 from course_utils.student.library import installed_lessons, suite_in
 from course_utils.student.notebook_check import check_notebook
+from course_utils.student.releases import is_behind
+from course_utils.student.saved import written_answers
 
 
 def show_progress() -> None:
-    """Show how many exercises pass in each saved lesson. Run it on the start page."""
+    """Show how many exercises pass, and how many questions are answered, in each saved lesson."""
     table = progress_table(Path.cwd())
     show(table, "text/markdown", lambda: table)
 
 
 def progress_table(folder: Path) -> str:
-    rows = ["| Lesson | Exercises passed | Next |", "|:--|:--|:--|"]
+    rows = ["| Lesson | Done | Next |", "|:--|:--|:--|"]
+    behind = []
     for lesson in installed_lessons():
         link = f"{lesson.name}/{lesson.name}.ipynb"
         released = lesson / f"{lesson.name}.ipynb"
         title = read_cells(released.read_bytes())[0].source.partition("\n")[0].lstrip("# ")
         rows.append(f"| [{title}]({link}) | {_standing(folder / link, released)} |")
-    return "\n".join(rows)
+        if is_behind(folder, folder / link, released):
+            behind.append(lesson.name)
+    return "\n".join([*rows, "", newer_release_notice(behind)]).strip()
+
+
+def newer_release_notice(lessons: list[str]) -> str:
+    if not lessons:
+        return ""
+    return (
+        f"There is a newer release of {', '.join(lessons)}. To bring it in and keep your answers, run "
+        "`course lab --update` in JupyterLab's terminal (File > New > Terminal)."
+    )
 
 
 def _standing(notebook: Path, released: Path) -> str:
     states = dict.fromkeys(suite_in(released.parent).exercises, "not_attempted")
     try:
-        if notebook.read_bytes() != released.read_bytes():
+        content = notebook.read_bytes()
+        written = written_answers(read_cells(content), released.stem)
+        if content != released.read_bytes():
             states = {name: result.state for name, result in check_notebook(notebook).exercises.items()}
     except (CourseError, OSError):
         return f"cannot be checked | for a new copy, `course lab --fresh {released.stem}`"
-    left = [name for name, state in states.items() if state != "passed"]
-    dots = "".join("●" if state == "passed" else "○" for state in states.values())
-    return f"{dots} {len(states) - len(left)} of {len(states)} | {f'`{left[0]}`' if left else 'all done'}"
+    left = [f"`{name}`" for name, state in states.items() if state != "passed"]
+    blank = [f"written question {number}" for number, text in enumerate(written.values(), 1) if not text]
+    # The dots may wrap, which keeps the table inside a narrow window.
+    dots = "\N{ZERO WIDTH SPACE}".join("●" if state == "passed" else "○" for state in states.values())
+    done = f"{dots} {len(states) - len(left)} of {len(states)} exercises"
+    if written:
+        done += f"<br>{len(written) - len(blank)} of {len(written)} written answers"
+    return f"{done} | {[*left, *blank, 'all done'][0]}"

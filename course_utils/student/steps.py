@@ -1,5 +1,6 @@
 """What a learner should do when a name is not defined: the cause lies in their notebook as a whole."""
 
+import builtins
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -29,13 +30,29 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
-def step_for(name: str, namespace: Namespace, in_answer: bool = False) -> Step | None:
-    """The way to get `name` defined, or None if the learner's own code is at fault.
+def step_for_this_cell(namespace: Namespace) -> Step | None:
+    """Asked before a demo starts, so that it does not train for a minute and then miss a name."""
+    statements = split_statements(_running(namespace))
+    bound = {name for statement in statements for name in statement.binds}
+    return step_for({name for statement in statements for name in statement.reads} - bound, namespace)
+
+
+def step_for(names: set[str], namespace: Namespace, in_answer: bool = False) -> Step | None:
+    """The way to get a missing one of `names` defined, or None if the learner's own code is at fault.
 
     An answer should read none of the notebook's variables, so for one only imports and functions count.
     """
-    if not (suite := current_suite(namespace)):
+    missing = sorted(names - namespace.keys() - vars(builtins).keys())
+    if not missing or not (suite := current_suite(namespace)):
         return None
+    return next(filter(None, (_step_for(name, suite, namespace, in_answer) for name in missing)), None)
+
+
+def _running(namespace: Namespace) -> str:
+    return str(namespace.get("_ih", [""])[-1]).strip()
+
+
+def _step_for(name: str, suite: Suite, namespace: Namespace, in_answer: bool) -> Step | None:
     above, below = _around_this_cell(suite, namespace)
 
     def makers(sources: Sequence[str]) -> list[tuple[str, Statement]]:
@@ -67,7 +84,7 @@ def _around_this_cell(suite: Suite, namespace: Namespace) -> tuple[list[str], li
     if not sources:
         stubs = [f"def {name}(): ..." for name in suite.exercises]
         return [source for source, _ in suite.given] + stubs, []
-    running = namespace.get("In", [""])[-1].strip()
+    running = _running(namespace)
     place = sources.index(running) if running in sources else len(sources)
     return sources[:place], sources[place:]
 
