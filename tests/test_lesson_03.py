@@ -93,7 +93,7 @@ def test_neighbours_come_nearest_first_from_the_given_words():
 def test_the_notebook_runs_cleanly(run):
     assert not run.stderr
     assert "waiting for" not in run.text
-    assert len(run.figures) == 5
+    assert len(run.figures) == 6
 
 
 def test_the_text_describes_the_corpus(run):

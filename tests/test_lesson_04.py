@@ -1,5 +1,6 @@
 """Lesson 04: its solutions are right by independent means, and its notebook bears out its text."""
 
+import re
 from decimal import Decimal, localcontext
 
 import nbformat
@@ -86,6 +87,12 @@ def test_the_notebook_runs_cleanly(run):
     assert not run.stderr
     assert "waiting for" not in run.text
     assert len(run.figures) == 4
+
+
+def test_an_epoch_of_cbow_takes_a_quarter_of_the_steps(run):
+    printed = re.search(r"([\d,]+) steps an epoch, against ([\d,]+) for CBOW", run.text)
+    skipgram, cbow = (int(number.replace(",", "")) for number in printed.groups())
+    assert skipgram / cbow == pytest.approx(4, abs=0.05)
 
 
 def test_the_text_describes_the_corpus(run):

@@ -8,8 +8,9 @@ from scipy.stats import bernoulli
 from course_utils import load_plays, sigmoid
 
 NAME = "05_using_vectors"
-REPORTED = ["neighbours", "unfiltered", "solved", "baseline", "history", "accuracy", "mood", "lean"]
+REPORTED = ["neighbours", "unfiltered", "solved", "baseline", "history", "accuracy", "mood"]
 VALUES = {name: name for name in REPORTED} | {
+    "lean": "dict(zip(wv.words, leans, strict=True))",
     "sizes": "[len(corpus), len(wv), len(labelled)]",
     "similarities": "{f'{a} {b}': cosine_similarity(wv[a], wv[b]) for a in few for b in few}",
     "orders": "[score('I am happy, not sad'), score('I am sad, not happy')]",
@@ -23,8 +24,9 @@ VALUES = {name: name for name in REPORTED} | {
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp(NAME)
-    (folder / "my_text.txt").write_text(load_plays()["Hamlet"], encoding="utf-8-sig", newline="\r\n")
+    """The learner's text lies one folder up, where a drop on the start page's file list puts it."""
+    folder = tmp_path_factory.mktemp("my-course") / NAME
+    (folder.parent / "my_text.txt").write_text(load_plays()["Hamlet"], encoding="utf-8-sig", newline="\r\n")
     return folder
 
 
@@ -149,7 +151,7 @@ def test_logistic_regression_agrees_with_scipy(f, seed):
 def test_the_examples_worked_by_hand(f):
     tiny = np.array([[3.0, 1], [1, 1], [2, 1]]), np.array([1.0, 1, 0]), np.array([1.0, -1])
     assert f.logistic_loss(*tiny) == pytest.approx(0.711, abs=5e-4)
-    assert f.logistic_gradient(*tiny) == pytest.approx([0.201, 0.037], abs=1e-3)
+    assert f.logistic_gradient(*tiny) == pytest.approx([0.202, 0.037], abs=5e-4)
     cosines = [f.cosine_similarity(np.array([3, 4]), np.array(v)) for v in ((4, 3), (20, 0), (0, -2))]
     assert cosines == pytest.approx([0.96, 0.6, -0.8])
     tokens, scores = ["sweet", "sweet", "sorrow", "zounds"], np.log([[9], [3 / 7]])

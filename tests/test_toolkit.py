@@ -130,7 +130,7 @@ def test_the_shuffle_is_frozen():
     ("data", "V", "C", "batch_size", "message"),
     [
         (["a", "b"], 2, 1, 1, "takes 3 words, but the text has 2"),
-        (["a", "z", "b"], 2, 1, 1, "'z' is in the text but not"),
+        (["a", "z", "b"], 2, 1, 1, "'z' is not among the 2 words"),
         ("abab", 2, 1, 1, "tokenize"),
         (["a", "b", "a"], 1, 1, 1, "V is 1"),
         (["a", "b", "a"], 2, 0, 1, "at least 1"),

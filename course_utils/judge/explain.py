@@ -35,12 +35,13 @@ def explain(public: Verdict, hidden: Verdict | None = None, variables: Sequence[
     wrong, remark = _what_is_wrong(public, index)
     mistake, advice = diagnose(public, variables)
     number = f", {index + 1}" if index else ""
+    hangs = public.outcomes[index].kind == "stopped"  # outside a check, no limit would stop it
     return replace(
         result,
         wrong=f"{wrong}   ({_describe_input(checks, index)})",
         mistake=mistake,
         advice=advice or remark,
-        retry=f"{checks.name}(*example({checks.name}{number}))",
+        retry="" if hangs else f"{checks.name}(*example({checks.name}{number}))",
         behaviour=behaviour(public),
     )
 

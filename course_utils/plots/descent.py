@@ -1,12 +1,13 @@
 """What every picture of gradient descent is made of: a map of the loss, paths over it, curves and sliders."""
 
+from base64 import b64decode
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from IPython.display import display
+from IPython.display import Markdown, display
 from IPython.utils.capture import capture_output
-from ipywidgets import FloatSlider
+from ipywidgets import FloatSlider, Image, VBox
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
@@ -62,13 +63,22 @@ def with_sliders(draw: Callable[..., None], **ranges: tuple[float, float, float,
         for name, (value, low, high, step) in ranges.items()
     ]
 
-    def picture() -> Any:
+    # A widget, because an ordinary output can no longer be updated once the page has been reloaded.
+    image = Image(layout={"max_width": "100%", "height": "auto", "align_self": "flex-start"})
+
+    def redraw(_: Any = None) -> dict[str, Any]:
         with capture_output() as captured:
             draw(**{slider.description: slider.value for slider in sliders})
-        return captured.outputs[-1]
+        picture = captured.outputs[-1].data
+        mime = next(mime for mime in picture if mime.startswith("image/"))
+        data = picture[mime]
+        if isinstance(data, str):
+            data = data.encode() if "svg" in mime else b64decode(data)
+        image.format, image.value = mime.removeprefix("image/"), data
+        return picture
 
-    # An ordinary output is saved with the notebook, and unlike an Output widget it never stalls nbclient.
-    display(*sliders)
-    shown = display(picture(), display_id=True)
+    # The first picture is saved with the notebook too, for viewers that have no widgets.
+    display(VBox([*sliders, image])._repr_mimebundle_() | redraw(), raw=True)
+    display(Markdown("*No sliders, or no response? Run this cell again.*"))
     for slider in sliders:
-        slider.observe(lambda _: shown.update(picture()), "value")
+        slider.observe(redraw, "value")

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import product
+from itertools import cycle, product
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.transforms import Bbox
 
+from course_utils.errors import CourseError
 from course_utils.plots.style import COLOURS, DASHES, MARKERS, figure
 
 
@@ -68,39 +69,42 @@ def plot_learning_curve(costs: Mapping[int, float], baselines: Mapping[str, floa
 
 
 def plot_projections(components: Mapping[str, np.ndarray], groups: Mapping[str, Sequence[str]]) -> None:
-    """A column of two panels for each set of principal components: 1 against 2, and 3 against 4.
+    """A figure for each set of principal components: 1 against 2, above 3 against 4.
 
-    Each array has one row for each word of `groups`, in order, and all of the components.
+    Each array has one row for each word of `groups`, in order, and all of the components. The figures are
+    narrow, so that a narrow window does not shrink their labels.
     """
     words = [word for group in groups.values() for word in group]
-    fig, axes = figure(2, len(components), size=(11, 9.5), squeeze=False)
-    panels = []
-    for column, (title, points) in zip(axes.T, components.items(), strict=True):
+    if len(words) < 4:
+        raise CourseError(f"Four components need at least four words, and the groups hold {len(words)}.")
+    for title, points in components.items():
+        fig, axes = figure(2, size=(4.8, 8.4))
         shares = points.var(axis=0) / points.var(axis=0).sum()
-        for ax, first in zip(column, (0, 2), strict=True):
-            flat = points[:, first : first + 2]
-            for (name, group), colour, marker in zip(groups.items(), COLOURS, MARKERS, strict=False):
+        panels = dict(zip(axes, (points[:, :2], points[:, 2:4]), strict=True))
+        for (ax, flat), first in zip(panels.items(), (0, 2), strict=True):
+            for (name, group), colour, marker in zip(groups.items(), cycle(COLOURS), cycle(MARKERS)):
                 ax.scatter(*flat[[words.index(w) for w in group]].T, color=colour, marker=marker, label=name)
             xlabel, ylabel = (
                 f"component {i + 1} ({shares[i]:.0%} of the variance)" for i in (first, first + 1)
             )
             ax.set(title=title, xlabel=xlabel, ylabel=ylabel)
-            ax.margins(0.15)
-            panels.append((ax, flat))
-    fig.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=len(groups))
-    fig.draw_without_rendering()
-    for ax, flat in panels:
-        _label_points(ax, flat, words)
-    plt.show()
+            ax.margins(0.18)
+        fig.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+        fig.draw_without_rendering()
+        for ax, flat in panels.items():
+            _label_points(ax, flat, words)
+        plt.show()
 
 
 def _label_points(ax: Any, points: np.ndarray, words: Sequence[str]) -> None:
     """Puts each word at the nearest spot that covers no point and no other word, on a line to its point."""
     taken = [Bbox([pixel - 4, pixel + 4]) for pixel in ax.transData.transform(points)]
     turns = np.exp(2j * np.pi * np.array([3, 9, 0, 6, 1, 5, 7, 11, 2, 4, 8, 10]) / 12)
-    offsets = np.outer([9, 17, 26, 36, 48], turns).ravel()
+    offsets = np.outer([9, 17, 26, 36, 48, 62], turns).ravel()
     for word, point in zip(words, points, strict=True):
-        label = ax.annotate(word, point, (0, 0), textcoords="offset points", ha="center", va="center", size=9)
+        label = ax.annotate(
+            word, point, (0, 0), textcoords="offset points", ha="center", va="center", size=10
+        )
         on_point = label.get_window_extent()
         for offset in offsets:
             box = on_point.translated(offset.real * ax.figure.dpi / 72, offset.imag * ax.figure.dpi / 72)

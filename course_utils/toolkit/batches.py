@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import DTypeLike
 
 from course_utils.errors import CourseError
-from course_utils.toolkit.text import require_tokens
+from course_utils.toolkit.text import UnknownWord, require_tokens
 
 
 def get_windows(data: Sequence[str], word2Ind: Mapping[str, int], C: int) -> tuple[np.ndarray, np.ndarray]:
@@ -23,9 +23,7 @@ def get_windows(data: Sequence[str], word2Ind: Mapping[str, int], C: int) -> tup
     try:
         indices = np.fromiter(map(word2Ind.__getitem__, data), np.int64, len(data))
     except KeyError as error:
-        raise CourseError(
-            f"{error} is in the text but not in word2Ind. Drop such words, or use get_dict on this text."
-        ) from None
+        raise UnknownWord(error.args[0], word2Ind) from None
     windows = sliding_window_view(indices, 2 * C + 1)
     return np.hstack([windows[:, :C], windows[:, C + 1 :]]), windows[:, C].copy()
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from course_utils.errors import CourseError
+from course_utils.toolkit.text import UnknownWord
 
 _NUDGE = 1e-5
 
@@ -43,7 +43,7 @@ def show_neighbours(
 ) -> dict[str, list[str]]:
     """Prints and returns the words of `word2Ind` whose rows of `points` lie closest to each query's."""
     if unknown := [query for query in queries if query not in word2Ind]:
-        raise CourseError(f"{unknown[0]!r} is not among these {len(word2Ind):,} words, all in lower case.")
+        raise UnknownWord(unknown[0], word2Ind)
     words, candidates = list(word2Ind), points[list(word2Ind.values())]
     found = {}
     print(title)

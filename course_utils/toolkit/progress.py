@@ -4,6 +4,10 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
+_IN_TERMINAL = "{l_bar}{bar}| {n_fmt}/{total_fmt} [{elapsed}<{remaining}{postfix}]"
+# A kernel cannot know the window's width, so this fits the 40 columns of half a laptop's screen.
+_IN_NOTEBOOK = "{l_bar}{bar:6}| {n_fmt}/{total_fmt} {remaining}{postfix}"
+
 
 def progress_bar(iterable: Iterable[Any] | None = None, total: int | None = None, label: str = "") -> Any:
     """A tqdm bar: loop over it, or use it in a `with` and call `update`. It is silent if nobody is watching.
@@ -23,7 +27,6 @@ def progress_bar(iterable: Iterable[Any] | None = None, total: int | None = None
         desc=label,
         file=sys.stdout if in_notebook else sys.stderr,
         disable=False if in_notebook else None,
-        ncols=88 if in_notebook else None,
         mininterval=0.2,
-        bar_format="{l_bar}{bar}| {n_fmt}/{total_fmt} [{elapsed}<{remaining}{postfix}]",
+        bar_format=_IN_NOTEBOOK if in_notebook else _IN_TERMINAL,
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from course_utils.errors import CourseError
+from course_utils.errors import CourseError, did_you_mean
 
 # nltk puts a time limit on each search, so a long text goes to it in pieces that end between words.
 _PIECE = re.compile(r".{1,100000}\S*", re.DOTALL)
@@ -39,11 +39,25 @@ def tokenize(text: str) -> list[str]:
     return [word for piece in _PIECE.findall(text) for word in tokenizer.tokenize(piece)]
 
 
+class UnknownWord(CourseError, KeyError):
+    """Its arguments are the word and the vocabulary. Near spellings are sought only if it is shown."""
+
+    def __str__(self) -> str:
+        word, known = self.args
+        advice = did_you_mean(str(word).lower(), known) or " Choose a commoner word."
+        return f"{word!r} is not among the {len(known):,} words of this vocabulary.{advice}"
+
+
+class _Vocabulary(dict[str, int]):
+    def __missing__(self, word: str) -> int:
+        raise UnknownWord(word, self)
+
+
 def get_dict(data: Iterable[str]) -> tuple[dict[str, int], dict[int, str]]:
     """`(word2Ind, Ind2word)`: the distinct tokens, numbered from 0 in sorted order, and the way back."""
     require_tokens(data)
     words = sorted(set(data))
-    return {word: index for index, word in enumerate(words)}, dict(enumerate(words))
+    return _Vocabulary((word, index) for index, word in enumerate(words)), dict(enumerate(words))
 
 
 def require_tokens(data: Iterable[str]) -> None:

@@ -40,7 +40,7 @@ def train_word2vec(
     negatives  noise words for each position, drawn in proportion to count ** 0.75
     epochs     passes over the text
     min_count  words that occur less often are dropped
-    subsample  words with a share of the text well above this are often skipped; 0 skips none
+    subsample  t: a word with a share f of the text is kept with probability sqrt(t/f) + t/f; 0 keeps all
     lr         the first learning rate, which falls in a straight line towards 0
     workers    threads. With 1, the same seed gives the same vectors on the same machine
     """
@@ -76,7 +76,7 @@ def train_word2vec(
     pool = ThreadPoolExecutor(workers)
     try:
         done = pool.map(lambda job, rate, state: kernel(job, *shared, rate, state), jobs, rates, states)
-        for _ in progress_bar(done, total=len(jobs), label="Training word2vec"):
+        for _ in progress_bar(done, total=len(jobs), label="Training"):
             pass
     finally:
         pool.shutdown(cancel_futures=True)
