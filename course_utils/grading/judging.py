@@ -70,7 +70,7 @@ def _best(answers: BoxedAnswers, checks: Checks, failing: set[str]) -> _Finding:
         findings.append(_Finding(verdict, reading.stand_ins, answers.held(reading, verdict)))
         if verdict.passed or _is_certain(program, reading, findings):
             break
-    best = max(findings, key=lambda one: (one.verdict.passed, score(one.verdict)))
+    best = max(findings, key=_merit)
     if best.stand_ins or not best.verdict.passed:
         failing.add(name)
     held = "" if best.verdict.passed else next((one.held for one in findings if one.held), "")
@@ -83,5 +83,19 @@ def _is_certain(program: Program, reading: Reading, findings: list[_Finding]) ->
         return all(one.verdict.outcomes[-1].kind == "stopped" for one in findings)
     if not reading.steps:
         return True
-    is_recognised = diagnose(findings[0].verdict)[0] is not None
-    return is_recognised and not reading.stand_ins and program.stands_alone(reading.name)
+    return not reading.stand_ins and program.stands_alone(reading.name) and _is_own_fault(findings[0].verdict)
+
+
+def _is_own_fault(verdict: Verdict) -> bool:
+    """It returns just what a known mistake does. An error could come from a function that it calls."""
+    return all(outcome.kind == "returned" for outcome in verdict.outcomes) and bool(diagnose(verdict)[0])
+
+
+def _merit(finding: _Finding) -> tuple[bool, float, bool]:
+    """Of equals the first counts, unless the lesson's own functions let the mistake be named."""
+    verdict = finding.verdict
+    return (
+        verdict.passed,
+        score(verdict),
+        bool(finding.stand_ins) and not verdict.passed and _is_own_fault(verdict),
+    )
