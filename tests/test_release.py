@@ -49,24 +49,26 @@ def test_run_all_on_an_untouched_notebook_is_calm(tmp_path, name):
     assert "nbgrader" not in result.values["modules"]
 
 
-def test_the_pins_meet_pyproject():
+@pytest.mark.parametrize("python", ["3.11", "3.13", "3.15"])
+@pytest.mark.parametrize("system", ["linux x86_64", "darwin arm64", "darwin x86_64", "win32 AMD64"])
+def test_the_pins_meet_pyproject(python, system):
+    machine = dict(zip(("sys_platform", "platform_machine"), system.split(), strict=True))
+    machine |= {"python_version": python, "python_full_version": f"{python}.7"}
+
+    def applying(lines):
+        found = (Requirement(line) for line in lines if not line.startswith("#"))
+        return [(canonicalize_name(r.name), r) for r in found if not r.marker or r.marker.evaluate(machine)]
+
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     lists = {
-        "requirements.txt": project["dependencies"],
         "requirements-test.txt": project["optional-dependencies"]["test"],
+        "requirements.txt": project["dependencies"],
     }
     for file, wanted in lists.items():
-        pins = [
-            Requirement(line) for line in (ROOT / file).read_text().splitlines() if not line.startswith("#")
-        ]
-        for need in map(Requirement, wanted):
-            versions = [
-                str(p.specifier)[2:]
-                for p in pins
-                if canonicalize_name(p.name) == canonicalize_name(need.name)
-            ]
-            assert versions, need
-            assert all(version in need.specifier for version in versions), need
+        pins = dict(applying((ROOT / file).read_text().splitlines()))
+        for name, need in applying(wanted):
+            assert str(pins[name].specifier)[2:] in need.specifier, need
+    assert not pins.keys() & {"pandas", "future-typing", "ujson"}  # heavy; a start-up hook; compiled
 
 
 def test_the_learners_half_imports_nothing_that_windows_lacks(tmp_path):
