@@ -722,7 +722,7 @@ def _(f: Callable[..., Any], n: int, batch_size: int, seed: int) -> dict[str, bo
             sorted(map(len, numbers(e))) == sizes for e in small
         ),
         "neighbouring rows are scattered among the batches": (
-            drawn and sum(number + 1 in batch for batch in first for number in batch) < 30
+            drawn and np.mean([number + 1 in batch for batch in first for number in batch]) < 0.5
         ),
         "the same seed gives the same batches": drawn and first == again,
         "another seed gives other batches": first != other,
