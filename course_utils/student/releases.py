@@ -18,12 +18,12 @@ History = dict[str, list[Fingerprint]]  # for each notebook, the releases that i
 def base_of(folder: Path, name: str, cells: list[Cell], current: Fingerprint) -> Fingerprint:
     """The known release that these cells are most like: a learner may have put back an older file."""
     known = [*_read(folder / RECORD).get(name, []), *_read(_UNRECORDED).get(name, [])]
-    if known:
-        return max([*known, current], key=lambda release: likeness(cells, release))
-    # Of an unknown release, only the cells that are as they are now can be vouched for.
-    present = fingerprint(cells)
-    answers = {cell.id for cell in cells if cell.is_answer}
-    return {key: digest for key, digest in current.items() if present.get(key) == digest or key in answers}
+    # Of a release that is not on record, only cells that are as they are now can be vouched for.
+    present, answers = fingerprint(cells), {cell.id for cell in cells if cell.is_answer}
+    vouched = {key: digest for key, digest in current.items() if present.get(key) == digest or key in answers}
+    if vouched == current:
+        known.append(current)
+    return max(known, key=lambda release: likeness(cells, release), default=vouched)
 
 
 def is_behind(folder: Path, notebook: Path, released: Path) -> bool:
