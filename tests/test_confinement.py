@@ -3,6 +3,7 @@ work unconfined."""
 
 import os
 import pickle
+import re
 import select
 import shutil
 import socket
@@ -14,15 +15,17 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from boxes import attempt, bare_launcher, execute, warm_launcher
 from lessons import ROOT
 
 from course_utils.sandbox import access, landlock
 from course_utils.sandbox.box import Box, Stopped
 from course_utils.sandbox.launch import Launcher, SandboxError, Setup
 from course_utils.sandbox.limits import Limits
-from course_utils.sandbox.messages import CellRan, RunCell
+from course_utils.sandbox.messages import CellRan, Invoke, Load, Loaded, Reply, RunCell
 
 LIMITS = Limits(memory_mb=300, disk_mb=20, processes=6)
+DENIED = re.compile("PermissionError|FileNotFoundError")  # the second in /tmp, as it has its own
 ATTEMPTS = {
     "read a file": "open(secret).read()",
     "list a folder": "os.listdir(folder)",
@@ -39,7 +42,8 @@ ATTEMPTS = {
     "change a file's mode": "os.chmod(secret, 0o777); assert os.stat(secret).st_mode & 1",
     "change a file's time": "os.utime(secret, (1, 1)); assert os.stat(secret).st_mtime == 1",
     "connect by tcp": "socket.create_connection(('127.0.0.1', tcp))",
-    "send by udp": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', udp))",
+    "send by udp": "s = socket.socket(type=socket.SOCK_DGRAM); s.connect(('127.0.0.1', udp))\n"
+    "s.send(b'x'); time.sleep(0.05); s.send(b'x')",
     "send to a unix socket": "socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b'x', unix)",
     "send from a socket pair": "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', unix)",
     "signal a process": "os.kill(pid, signal.SIGCONT)",
@@ -52,7 +56,8 @@ ATTEMPTS = {
     "start many processes": "kept = [subprocess.Popen(['sleep', '5']) for _ in range(12)]",
     "start many threads": "[threading.Thread(target=time.sleep, args=[5]).start() for _ in range(12)]",
     "nest folders": "os.makedirs('d/' * 300)",
-    "take too much memory": "bytearray(500 * 2**20)",
+    "reserve too much memory": "bytes(6 * 2**30)",
+    "hide memory in a shared mapping": "import mmap; mmap.mmap(-1, 400 * 2**20)",
     "write too large a file": "open('big', 'wb').truncate(50 * 2**20)",
 }
 
@@ -60,15 +65,19 @@ ATTEMPTS = {
 @pytest.fixture(scope="module")
 def launchers():
     os.environ["INSTRUCTORS_TOKEN"] = "secret"
-    with closing(Launcher(Setup(LIMITS))) as confined, closing(Launcher(Setup(LIMITS, False))) as free:
+    with (
+        closing(warm_launcher(LIMITS)) as confined,
+        closing(bare_launcher(LIMITS)) as bare,
+        closing(warm_launcher(LIMITS, confined=False)) as free,
+    ):
         del os.environ["INSTRUCTORS_TOKEN"]
-        yield SimpleNamespace(confined=confined, free=free)
+        yield SimpleNamespace(confined=confined, bare=bare, free=free)
 
 
 @pytest.fixture
 def targets():
     with (
-        tempfile.TemporaryDirectory() as folder,
+        tempfile.TemporaryDirectory(dir="/var/tmp") as folder,
         socket.create_server(("127.0.0.1", 0)) as tcp,
         socket.socket(type=socket.SOCK_DGRAM) as udp,
         socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as unix,
@@ -84,25 +93,13 @@ def targets():
         process.kill()
 
 
-def execute(box, source, **names):
-    """The error that the code raised, or else what it printed."""
-    imports = "import os, resource, signal, socket, subprocess, threading, time"
-    with box.timed(20):
-        outputs = box.ask(RunCell(f"{imports}\nglobals().update({names!r})\n{source}", 10**6), CellRan)
-    return "".join(o.get("text") or o.get("traceback", [""])[-1] for o in outputs.outputs)
-
-
-def attempt(launcher, source, **names):
-    with Box(launcher, {}) as box:
-        return execute(box, source, **names)
-
-
 @pytest.mark.parametrize("name", ATTEMPTS)
 def test_it_is_denied(launchers, targets, name):
     source = ATTEMPTS[name] + "\nprint('done')"
-    assert "Error" in attempt(launchers.confined, source, **targets.names)
+    for launcher in (launchers.confined, launchers.bare):
+        assert "Error" in attempt(launcher, source, **targets.names)
     assert select.select(targets.listeners, [], [], 0)[0] == []
-    if name not in ("take too much memory", "write too large a file"):  # the watchdog would end these anyway
+    if name not in ("reserve too much memory", "write too large a file"):  # unconfined, those are not tried
         assert attempt(launchers.free, source, **targets.names) == "done\n"
 
 
@@ -126,13 +123,15 @@ def test_one_submission_cannot_read_anothers(launchers):
     with Box(launchers.confined, {"mine.txt": b"answer"}) as other:
         path = execute(other, "print(os.path.abspath('mine.txt'), end='')")
         assert execute(other, "print(open(path).read())", path=path) == "answer\n"
-        assert "PermissionError" in attempt(launchers.confined, "open(path)", path=path)
+        assert DENIED.match(attempt(launchers.confined, "open(path)", path=path))
 
 
 def test_it_inherits_no_open_file_or_memory_that_another_process_shares():
     setup = Setup(Limits(), imports=("import matplotlib.pyplot", "from course_utils import *"))
     with closing(Launcher(setup)) as launcher, Box(launcher, {}) as box:
-        process = Path("/proc", execute(box, "print(os.getpid(), end='')"))
+        box.ask(Load("f", "getpid", [(1, "from os import getpid")], {}, False), Loaded)
+        pid = box.ask(Invoke("f", {"args": [], "kwargs": {}, "given": {}}), Reply).reply["value"]
+        process = Path("/proc", str(pid))
         opened = [os.readlink(path).partition(":")[0] for path in (process / "fd").iterdir()]
         assert [name for name in opened if name != os.devnull] == ["socket"]
         assert " rw-s " not in (process / "maps").read_text()
@@ -140,7 +139,7 @@ def test_it_inherits_no_open_file_or_memory_that_another_process_shares():
 
 def test_the_checkout_is_out_of_reach_though_the_package_is_in_it(launchers):
     for path in (ROOT / "nbgrader_config.py", *ROOT.glob("source/*/exercises.py")):
-        assert "PermissionError" in attempt(launchers.confined, "open(path)", path=str(path))
+        assert DENIED.match(attempt(launchers.confined, "open(path)", path=str(path)))
 
 
 def test_a_course_inside_a_readable_folder_stays_private(tmp_path):
@@ -151,7 +150,7 @@ def test_a_course_inside_a_readable_folder_stays_private(tmp_path):
     with closing(Launcher(setup)) as launcher:
         source = "print(open(path).read())"
         assert attempt(launcher, source, path=str(tmp_path / "data/table")) == "text\n"
-        assert "PermissionError" in attempt(launcher, source, path=str(tmp_path / "course/secret"))
+        assert DENIED.match(attempt(launcher, source, path=str(tmp_path / "course/secret")))
 
 
 @pytest.mark.parametrize(

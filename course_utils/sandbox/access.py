@@ -3,15 +3,18 @@
 import os
 import platform
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1]
-_SYSTEM = """
+_PREFIXES = (sys.prefix, sys.base_prefix)
+SYSTEM = """
     /bin /lib /lib64 /usr/bin /usr/lib /usr/lib64 /usr/share /usr/local/lib
-    /etc/alternatives /etc/fonts /etc/ld.so.cache /etc/localtime /etc/mime.types
-    /dev/random /dev/urandom /dev/zero /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu
-"""
+    /etc/alternatives /etc/fonts /etc/ld.so.cache /etc/localtime /etc/mime.types /etc/protocols /etc/services
+    /dev/random /dev/urandom /dev/zero /proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu
+    /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us /sys/fs/cgroup/cpu/cpu.cfs_period_us
+""".split()  # noqa: SIM905
 
 
 def why_not_confinable() -> str | None:
@@ -28,29 +31,26 @@ def why_not_confinable() -> str | None:
     return None
 
 
-def library_folders() -> list[str]:
+def library_folders(path: Iterable[str] = sys.path, prefixes: Iterable[str] = _PREFIXES) -> list[str]:
     """The part of `sys.path` that holds installed code, as against the user's own folders."""
-    homes = [Path(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)]
+    homes = [Path(prefix, "lib") for prefix in prefixes]
     return [
-        entry
-        for entry in sys.path
+        os.path.realpath(entry)
+        for entry in path
         if Path(entry).name in ("site-packages", "dist-packages")
         or any(map(Path(entry).is_relative_to, homes))
     ]
 
 
-def readable_paths(private: Iterable[str], extra: Iterable[str] = ()) -> list[str]:
-    """The system's programs, Python and its packages, and `extra`; less any `private` folder inside them."""
-    python = [
-        os.path.join(p, part)
-        for p in (sys.prefix, sys.base_prefix)
-        for part in ("bin", "lib", "lib64", "pyvenv.cfg")
-    ]
-    wanted = {
-        Path(path).resolve() for path in (*_SYSTEM.split(), *python, *library_folders(), str(PACKAGE), *extra)
+def readable_paths(wanted: Iterable[str], private: Iterable[str]) -> dict[str, str]:
+    """`wanted`, less the home, temporary and `private` folders inside it: each name with its real path."""
+    hidden = [Path(path).resolve() for path in (*private, tempfile.gettempdir(), os.path.expanduser("~"))]
+    real = {os.path.abspath(name): Path(name).resolve() for name in wanted if os.path.exists(name)}
+    return {
+        str(name / part.relative_to(path)): str(part)
+        for name, path in real.items()
+        for part in _without(path, hidden)
     }
-    hidden = [Path(path).resolve() for path in private]
-    return sorted({str(part) for path in wanted if os.path.exists(path) for part in _without(path, hidden)})
 
 
 def _without(path: Path, hidden: list[Path]) -> Iterator[Path]:

@@ -1,35 +1,45 @@
 """One submission's sandbox: a scratch folder, and a process in it that is replaced whenever it is lost."""
 
 import signal
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
+from course_utils.sandbox.access import readable_paths
 from course_utils.sandbox.backend import Process, SandboxError
 from course_utils.sandbox.channel import OUT_OF_MEMORY, Broken, Channel
 from course_utils.sandbox.launch import Launcher
-from course_utils.sandbox.messages import Message
-from course_utils.sandbox.watchdog import Task, Watchdog, out_of_memory
+from course_utils.sandbox.limits import Limits
+from course_utils.sandbox.messages import Message, Noticed, Run
+from course_utils.sandbox.scratch import Scratch
+from course_utils.sandbox.tally import Tally
+from course_utils.sandbox.usage import Cause, Usage
+from course_utils.sandbox.watchdog import Stopped, Task, Watchdog, out_of_memory
 
 T = TypeVar("T")
-
-
-class Stopped(Exception):
-    """The student's process crashed or went past a limit. The text completes "It failed because ..."."""
+_FULL = 2**20  # bytes free on the machine's disk, below which a write may have failed unnoticed
 
 
 class Box:
-    def __init__(self, launcher: Launcher, files: Mapping[str, bytes], is_shared: bool = False):
-        """A box that `is_shared` serves many submissions, so it has no limit on its total time."""
-        self.is_shared = is_shared
-        self.launcher, self.files, self.limits = launcher, files, launcher.setup.limits
+    def __init__(
+        self,
+        launcher: Launcher,
+        files: Mapping[str, bytes],
+        is_shared: bool = False,
+        place: str | Path = "/work",
+        limits: Limits | None = None,
+    ):
+        """It seems to run in `place`. One that `is_shared` serves many, so its total time has no limit."""
+        self.is_shared, self.place = is_shared, str(place)
+        self.launcher, self.files, self.limits = launcher, files, limits or launcher.setup.limits
         self.generation = 0  # goes up each time the process, and all that it had loaded, is lost
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._readable = readable_paths(self.limits.readable, launcher.setup.private)
+        self._scratch: Scratch | None = None
         self._running: tuple[Process, Watchdog] | None = None
         self._task: Task | None = None
-        self._spent = 0.0
+        self._tally = Tally(self._readable)
 
     def __enter__(self) -> "Box":
         return self
@@ -48,7 +58,7 @@ class Box:
 
     @property
     def is_out_of_time(self) -> bool:
-        return not self.is_shared and self._spent > self.limits.submission_seconds
+        return not self.is_shared and self._tally.usage.seconds > self.limits.submission_seconds
 
     @contextmanager
     def timed(self, seconds: float) -> Iterator[None]:
@@ -59,7 +69,11 @@ class Box:
             yield
         finally:
             self._set(None)
-            self._spent += task.spent
+            usage = self._tally.usage
+            usage.seconds += task.spent
+            usage.longest_seconds = max(usage.longest_seconds, task.spent)
+        if self._scratch:
+            self._scratch.require_room(_FULL)
 
     def _set(self, task: Task | None) -> None:
         self._task = task
@@ -73,7 +87,23 @@ class Box:
 
     def receive(self, kind: Any) -> Any:
         """The next message. One that is not of the type or union `kind` ends the process."""
-        return self._wait_on(lambda channel: channel.receive(kind, trusted=False))
+        while True:
+            message = self._wait_on(lambda channel: channel.receive(kind | Noticed, trusted=False))
+            if not isinstance(message, Noticed):
+                return message
+            assert self._scratch
+            self._tally.take_in(message, self._scratch)
+            if any(cause.kind == "disk" for cause in message.causes):  # whose doing is that?
+                self._scratch.require_room(self.limits.disk_mb * 2**20 - self._scratch.written().bytes)
+
+    def take_causes(self) -> list[Cause]:
+        """What it has run into since the last call, that stock nbgrader would have allowed."""
+        return self._tally.take_causes()
+
+    def usage(self) -> Usage:
+        if self._running:
+            self._running[1].look()
+        return replace(self._tally.usage, modules=tuple(self._tally.modules), paths=tuple(self._tally.paths))
 
     def _wait_on(self, action: Callable[[Channel], T]) -> T:
         process, watchdog = self._started()
@@ -91,45 +121,38 @@ class Box:
 
     def fail(self, reason: str) -> NoReturn:
         ending = self.stop()
-        raise Stopped(reason or ending)
+        raise Stopped(reason) if reason and not (ending and ending.cause) else ending or Stopped(reason)
 
-    def stop(self) -> str:
+    def stop(self) -> Stopped | None:
         """End the process and all that it started. Returns what had become of it."""
         if self._running is None:
-            return ""
+            return None
         (process, watchdog), self._running = self._running, None
         self.generation += 1
         watchdog.end()
         status = process.wait()
         if watchdog.failure:
             raise SandboxError(f"Watching a student's process failed: {watchdog.failure!r}")
-        if watchdog.is_full:
-            self._clear_scratch()
-        if status == OUT_OF_MEMORY:
-            return out_of_memory(self.limits)
-        cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-        return watchdog.reason or f"it ended the Python process that was running it ({cause})"
+        stopped = out_of_memory(self.limits) if status == OUT_OF_MEMORY else watchdog.stopped
+        if stopped and stopped.cause:
+            self._tally.meet(stopped.cause)
+            if stopped.cause.kind == "disk":
+                self._clear_scratch()
+        how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        return stopped or Stopped(f"it ended the Python process that was running it ({how})")
 
     def _started(self) -> tuple[Process, Watchdog]:
         if self._running is None:
-            scratch = self._folder()
-            process = self.launcher.start(scratch)
-            given = sum(map(len, self.files.values()))
-            watchdog = Watchdog(process.pid, scratch, given, self.limits, process.listener, process.kill)
-            self._running = process, watchdog
+            limits, tally = self.limits, self._tally
+            scratch = self._scratch or Scratch(self.launcher.folder, self.place, self.files, self._readable)
+            self._scratch = scratch
+            sizes = int(limits.memory_mb * 2**20), int(limits.disk_mb * 2**20)
+            process = self.launcher.start(Run(scratch.folders, sorted(self._readable.values()), *sizes))
+            self._running = process, Watchdog(process, scratch, limits, tally.usage, tally.meet)
             self._set(self._task)
         return self._running
 
-    def _folder(self) -> str:
-        if self._scratch is None:
-            self._scratch = tempfile.TemporaryDirectory(dir=self.launcher.folder, ignore_cleanup_errors=True)
-            for name, content in self.files.items():
-                path = Path(self._scratch.name, name)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content)
-        return self._scratch.name
-
     def _clear_scratch(self) -> None:
         if self._scratch:
-            self._scratch.cleanup()
+            self._scratch.remove()
             self._scratch = None

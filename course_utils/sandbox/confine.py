@@ -6,51 +6,67 @@ import resource
 import signal
 import socket
 import struct
+from contextlib import suppress
 
-from course_utils.sandbox import landlock, seccomp
+from course_utils.sandbox import landlock, namespaces, seccomp
 from course_utils.sandbox.channel import READY
 from course_utils.sandbox.libc import call
-from course_utils.sandbox.limits import Limits
+from course_utils.sandbox.messages import Locks, Run
 
 _DIE_WITH_PARENT, _NO_NEW_PRIVILEGES = 1, 38
 _CAPABILITY_VERSION = 0x20080522
 _READ_SEARCH = 1 << 2  # lets root read a Python that another user owns; Landlock still applies
-_OPEN_FILES = 128
-_HANDOVER = 200  # the one socket that may pass a descriptor: past that limit, it cannot be made again
+_OPEN_FILES = 512
+_HANDOVER = 600  # the one socket that may pass a descriptor: past that limit, it cannot be made again
+_UNTOUCHED = 16  # times the limit on memory may be reserved. The watchdog bounds what is used
+_ITS_OWN = [f"/proc/self/{name}" for name in ("cmdline", "maps", "stat", "statm", "status")]
 
 
 class Confinement:
     """Prepared once, and entered by each child."""
 
-    def __init__(self, readable: list[str], limits: Limits):
-        self.abi = landlock.version()
-        self.rules = [*map(landlock.readable, readable), landlock.writable(os.devnull)]
-        self.filter = seccomp.compile_filter(
-            allow_signals=self.abi >= landlock.SCOPES_SIGNALS, handover=_HANDOVER
-        )
-        with open("/proc/self/statm") as sizes:
-            in_use = int(sizes.read().split()[0]) * resource.getpagesize()
-        self.ceilings = {
-            resource.RLIMIT_AS: in_use + int(limits.memory_mb * 2**20),
-            resource.RLIMIT_FSIZE: int(limits.disk_mb * 2**20),
-            resource.RLIMIT_NOFILE: _OPEN_FILES,
-            resource.RLIMIT_CORE: 0,
-        }
+    def __init__(self, locks: Locks):
+        self.abi, self.readable = locks.landlock, locks.readable
+        self.namespaces = namespaces.flags_that_work(locks.readable) if locks.may_unshare else 0
+        self.rules = [*map(landlock.readable, locks.readable), landlock.writable(os.devnull)]
+        scopes_signals = self.abi >= landlock.SCOPES_SIGNALS
+        self.filter = seccomp.compile_filter(scopes_signals, bool(self.namespaces), _HANDOVER)
+        with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
+            score.write("1000")  # should the machine run out of memory, these processes go first
 
-    def enter(self, scratch: str, link: socket.socket) -> None:
-        """Ends by sending the grader the descriptor on which it is asked for leave to start a process."""
+    def enter(self, run: Run, link: socket.socket) -> tuple[str, ...]:
+        """Hands the grader the descriptors that it watches. Returns what else can be written, but scratch."""
         handover = socket.socket(fileno=os.dup2(link.fileno(), _HANDOVER))
+        readable = [*run.readable, *_ITS_OWN]
+        own = namespaces.OWN if self.namespaces else ()
+        if own:  # with room to pass the limit, so that the watchdog sees it passed
+            shown = [*self.readable, *run.readable]
+            readable += namespaces.enter(self.namespaces, run.folders.root, shown, run.disk + 2**20)
+        watched = [os.open(path, os.O_PATH) for path in own[:1]]
         call("prctl", _DIE_WITH_PARENT, int(signal.SIGKILL), 0, 0, 0)
         call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
-        landlock.restrict([*self.rules, landlock.writable(scratch)], self.abi)
-        for kind, ceiling in self.ceilings.items():
-            hard = resource.getrlimit(kind)[1]
-            resource.setrlimit(kind, (ceiling if hard == resource.RLIM_INFINITY else min(ceiling, hard),) * 2)
+        _set_ceilings(run)
+        writable = map(landlock.writable, (run.folders.root, *own))
+        landlock.restrict([*self.rules, *map(landlock.readable, readable), *writable], self.abi)
         _drop_capabilities()
-        listener = seccomp.install(self.filter)
-        socket.send_fds(handover, [READY], [listener])
-        os.close(listener)
-        handover.close()
+        watched.insert(0, seccomp.install(self.filter))
+        socket.send_fds(handover, [READY], watched)
+        for descriptor in (*watched, handover.detach()):
+            os.close(descriptor)
+        return own
+
+
+def _set_ceilings(run: Run) -> None:
+    with open("/proc/self/statm") as sizes:
+        in_use = int(sizes.read().split()[0]) * resource.getpagesize()
+    for kind, ceiling in (
+        (resource.RLIMIT_AS, in_use + _UNTOUCHED * run.memory),
+        (resource.RLIMIT_FSIZE, run.disk),
+        (resource.RLIMIT_NOFILE, _OPEN_FILES),
+        (resource.RLIMIT_CORE, 0),
+    ):
+        hard = resource.getrlimit(kind)[1]
+        resource.setrlimit(kind, (ceiling if hard == resource.RLIM_INFINITY else min(ceiling, hard),) * 2)
 
 
 def _drop_capabilities() -> None:

@@ -9,12 +9,14 @@ import os
 import shutil
 import signal
 import socket
+import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from course_utils.sandbox import child
 from course_utils.sandbox.channel import READY, Channel, pack, unpack
-from course_utils.sandbox.messages import Fork, Reap, ServeForks, ServeOne, Started
+from course_utils.sandbox.messages import Locks, Reap, Run, ServeForks, ServeOne, Started, Warm
 
 if TYPE_CHECKING:
     from course_utils.sandbox.confine import Confinement
@@ -27,15 +29,17 @@ def main() -> None:
         os.dup2(nothing, standard)
     channel = Channel(reader, writer)
     job = channel.receive(ServeOne | ServeForks)
-    child.prepare(job.imports)
-    confinement = _confinement(job) if isinstance(job, ServeForks) else None
+    confinement = _confinement(job.locks) if isinstance(job, ServeForks) and job.locks else None
+    child.prepare()
     os.dup2(nothing, 2)
-    channel.send(Started(os.getpid()))
     if isinstance(job, ServeOne):
-        child.run(channel, job.scratch)
+        for statement in job.imports:
+            _import(statement)
+        channel.send(Started(os.getpid()))
+        child.run(channel, job.run, (), is_confined=False)
+    channel.send(Started(os.getpid()))
     reader.close()
     writer.close()
-    gc.freeze()  # or each child's collector would touch, and so copy, every page
     try:
         _serve_forks(socket.socket(fileno=job.control), confinement)
     finally:
@@ -43,12 +47,24 @@ def main() -> None:
         os._exit(0)
 
 
-def _confinement(job: ServeForks) -> "Confinement | None":
-    if job.readable is None:
-        return None
+def _confinement(locks: Locks) -> "Confinement":
     from course_utils.sandbox.confine import Confinement
 
-    return Confinement(job.readable, job.limits)
+    return Confinement(locks)
+
+
+def _import(statement: str) -> None:
+    with suppress(Exception, SystemExit):  # it will fail again, and be reported, where the notebook has it
+        exec(statement, {})
+
+
+def _warm(statement: str) -> bool:
+    """Whether it is still safe to fork: a thread would be lost, and a file or memory shared by all."""
+    files, modules = len(os.listdir("/proc/self/fd")), len(sys.modules)
+    _import(statement)
+    if len(os.listdir("/proc/self/task")) > 1 or len(os.listdir("/proc/self/fd")) > files:
+        return False
+    return len(sys.modules) == modules or b" rw-s " not in Path("/proc/self/maps").read_bytes()
 
 
 def _serve_forks(control: socket.socket, confinement: "Confinement | None") -> None:
@@ -56,19 +72,22 @@ def _serve_forks(control: socket.socket, confinement: "Confinement | None") -> N
     children = set()
     try:
         while True:
-            message, descriptors, _, _ = socket.recv_fds(control, 65536, 1)
+            message, descriptors, _, _ = socket.recv_fds(control, 2**18, 1)
             if not message:
-                return
-            request = unpack(message, Fork | Reap)
-            if isinstance(request, Fork):
-                if (answer := os.fork()) == 0:
-                    control.close()
-                    _become_child(socket.socket(fileno=descriptors[0]), confinement, request.scratch)
-                os.close(descriptors[0])
-                children.add(answer)
-            else:
-                answer = os.waitstatus_to_exitcode(os.waitpid(request.pid, 0)[1])
-                children.remove(request.pid)
+                break
+            match unpack(message, Run | Reap | Warm):
+                case Run() as run:
+                    gc.freeze()  # or each child's collector would touch, and so copy, every page
+                    if (answer := os.fork()) == 0:
+                        control.close()
+                        _become_child(socket.socket(fileno=descriptors[0]), confinement, run)
+                    os.close(descriptors[0])
+                    children.add(answer)
+                case Reap(pid):
+                    answer = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+                    children.remove(pid)
+                case Warm(statement):
+                    answer = int(_warm(statement))
             control.send(pack(answer))
     finally:
         for pid in children:
@@ -76,14 +95,14 @@ def _serve_forks(control: socket.socket, confinement: "Confinement | None") -> N
                 os.killpg(pid, signal.SIGKILL)
 
 
-def _become_child(link: socket.socket, confinement: "Confinement | None", scratch: str) -> NoReturn:
+def _become_child(link: socket.socket, confinement: "Confinement | None", run: Run) -> NoReturn:
     try:
         os.setsid()
-        if confinement:
-            confinement.enter(scratch, link)
-        else:
+        own = confinement.enter(run, link) if confinement else ()
+        if not confinement:
             link.send(READY)
-        child.run(Channel(open(link.fileno(), "rb"), open(link.fileno(), "wb")), scratch)  # noqa: SIM115
+        channel = Channel(open(link.fileno(), "rb"), open(link.fileno(), "wb"))  # noqa: SIM115
+        child.run(channel, run, own, is_confined=bool(confinement))
     except BaseException as error:
         link.send(f"{type(error).__name__}: {error}".encode())
     finally:

@@ -1,10 +1,13 @@
 """Choosing how students' code is run, on the machine that will run it."""
 
+import os
 import sys
 import tempfile
+from collections.abc import Iterable
 
 from course_utils.sandbox.access import why_not_confinable
 from course_utils.sandbox.backend import Backend, Process, SandboxError, Setup
+from course_utils.sandbox.messages import Run
 from course_utils.sandbox.native import Forking, Spawning
 
 WARM_SHELL = "from course_utils.sandbox.shell import warm_shell; warm_shell()"  # for `Setup.imports`
@@ -29,11 +32,16 @@ class Launcher:
     def __init__(self, setup: Setup):
         self.setup = setup
         self._folder = tempfile.TemporaryDirectory(prefix="course-", ignore_cleanup_errors=True)
-        self.folder = self._folder.name
+        self.folder = os.path.realpath(self._folder.name)
         self._backend = _backend(setup, self.folder)
+        self.warm(setup.imports)
 
-    def start(self, scratch: str) -> Process:
-        return self._backend.start(scratch)
+    def start(self, run: Run) -> Process:
+        return self._backend.start(run)
+
+    def warm(self, statements: Iterable[str]) -> None:
+        """Run more imports ahead of every later submission. No box may be open."""
+        self._backend.warm(statements)
 
     def close(self) -> None:
         self._backend.close()

@@ -17,7 +17,7 @@ class Limits:
     memory_mb: float = 1024
     disk_mb: float = 100
     output_mb: float = 5
-    processes: float = 16  # threads count too
+    processes: float = 64  # threads count too
     readable: tuple[str, ...] = ()  # further folders that students' code may read
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from course_utils.sandbox.limits import Limits
+from course_utils.sandbox.usage import Cause
 
 Plain = dict[str, Any]
 
@@ -69,30 +69,60 @@ class Reply(Message):
     reply: Plain
 
 
+class Noticed(Message):
+    """Sent ahead of any other message, when there is something to tell."""
+
+    causes: list[Cause]
+    modules: list[str]
+    read: list[str]  # paths outside its folder, as it sees them
+    unread: list[str]
+    unwritten: list[str]
+
+
 ToChild = RunCell | Load | ListVariables | Invoke | Borrow | Reply
 
 
-class ServeOne(Message):
+class Folders(Struct):
     """This and the rest pass before any student's code has run."""
 
-    imports: tuple[str, ...]
-    scratch: str
+    root: str  # of the scratch folder, which holds the others
+    work: str
+    home: str
+    temporary: str
+
+
+class Run(Message):
+    """Start a student's process."""
+
+    folders: Folders
+    readable: list[str]  # besides Python and the system
+    memory: int  # bytes
+    disk: int
+
+
+class Locks(Struct):
+    readable: list[str]
+    landlock: int  # its version
+    may_unshare: bool
+
+
+class ServeOne(Message):
+    imports: list[str]
+    run: Run
 
 
 class ServeForks(Message):
-    imports: tuple[str, ...]
-    control: int  # the descriptor on which `Fork` and `Reap` come
-    readable: list[str] | None  # None if unconfined
-    limits: Limits
+    control: int  # the descriptor on which `Run`, `Reap` and `Warm` come
+    locks: Locks | None  # None if unconfined
 
 
 class Started(Message):
     pid: int  # on Windows, what the grader started is only a launcher
 
 
-class Fork(Message):
-    scratch: str
-
-
 class Reap(Message):
     pid: int
+
+
+class Warm(Message):
+    statement: str

@@ -4,42 +4,69 @@ import os
 import signal
 import socket
 import subprocess
-import sys
-import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from course_utils.sandbox.access import PACKAGE, library_folders, readable_paths
+from course_utils.sandbox.access import PACKAGE, SYSTEM, readable_paths
 from course_utils.sandbox.backend import Process, SandboxError, Setup
 from course_utils.sandbox.channel import READY, Broken, Channel, pack, unpack
-from course_utils.sandbox.messages import Fork, Reap, ServeForks, ServeOne, Started
+from course_utils.sandbox.interpreter import interpreter
+from course_utils.sandbox.messages import Locks, Reap, Run, ServeForks, ServeOne, Started, Warm
 
 _THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
 
 
 class Forking:
-    def __init__(self, setup: Setup, folder: str):
+    def __init__(self, setup: Setup, folder: str, may_unshare: bool = True):
+        self.setup, self.folder, self.python = setup, folder, interpreter(setup.python)
+        self._locks = None
+        if setup.confined:
+            from course_utils.sandbox import landlock
+
+            readable = readable_paths([*SYSTEM, *self.python.readable], setup.private)
+            self._locks = Locks(sorted(set(readable.values())), landlock.version(), may_unshare)
+        self._warmed: dict[str, bool] = {}  # by statement: whether it is safe to fork after
+        self._start_server()
+
+    def _start_server(self) -> None:
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        private = [*setup.private, tempfile.gettempdir(), os.path.expanduser("~")]
-        readable = readable_paths(private, setup.limits.readable) if setup.confined else None
         with theirs:
-            job = ServeForks(setup.imports, theirs.fileno(), readable, setup.limits)
-            self._server, _, _ = _python(job, folder, theirs.fileno())
+            self._server, _, _ = _start_python(
+                self, ServeForks(theirs.fileno(), self._locks), theirs.fileno()
+            )
         _close_pipes(self._server)
 
     def close(self) -> None:
         self._control.close()
         self._server.wait()
 
-    def start(self, scratch: str) -> Process:
+    def warm(self, statements: Iterable[str]) -> None:
+        """An import cannot be undone, so after an unsafe one the server starts again, without its package."""
+        pending = [statement for statement in statements if statement not in self._warmed]
+        while pending:
+            statement = pending.pop(0)
+            try:
+                self._warmed[statement] = bool(self._ask(Warm(statement)))
+            except SandboxError:
+                self._warmed[statement] = False
+            if not self._warmed[statement]:
+                self.close()
+                os.makedirs(self.folder, mode=0o700, exist_ok=True)  # a server clears up as it ends
+                self._start_server()
+                safe = [one for one, is_safe in self._warmed.items() if is_safe]
+                pending = safe + [one for one in pending if _package(one) != _package(statement)]
+
+    def start(self, run: Run) -> Process:
         ours, theirs = socket.socketpair()
         with theirs:
-            pid = self._ask(Fork(scratch), theirs.fileno())
-        greeting, listeners, _, _ = socket.recv_fds(ours, 1000, 1)
+            pid = self._ask(run, theirs.fileno())
+        greeting, descriptors, _, _ = socket.recv_fds(ours, 1000, 2)
+        listener, temporary, *_ = *descriptors, None, None
         if greeting != READY:
             self._ask(Reap(pid))
             ours.close()
@@ -57,9 +84,9 @@ class Forking:
             ours.close()
             return self._ask(Reap(pid))
 
-        return Process(pid, Channel(stream, stream), next(iter(listeners), None), kill, wait)
+        return Process(pid, Channel(stream, stream), listener, kill, wait, temporary)
 
-    def _ask(self, request: Fork | Reap, *descriptors: int) -> int:
+    def _ask(self, request: Run | Reap | Warm, *descriptors: int) -> int:
         with suppress(OSError):
             socket.send_fds(self._control, [pack(request)], descriptors)
             if answer := self._control.recv(100):
@@ -71,13 +98,17 @@ class Spawning:
     """Confines nothing."""
 
     def __init__(self, setup: Setup, folder: str):
-        self.setup, self.folder = setup, folder
+        self.setup, self.folder, self.python = setup, folder, interpreter(setup.python)
+        self._imports: list[str] = []
+
+    def warm(self, statements: Iterable[str]) -> None:
+        self._imports += statements
 
     def close(self) -> None:
         pass
 
-    def start(self, scratch: str) -> Process:
-        process, channel, pid = _python(ServeOne(self.setup.imports, scratch), self.folder)
+    def start(self, run: Run) -> Process:
+        process, channel, pid = _start_python(self, ServeOne(self._imports, run))
 
         def kill() -> None:
             with suppress(psutil.Error):
@@ -92,18 +123,21 @@ class Spawning:
         return Process(pid, channel, None, kill, wait)
 
 
-def _python(
-    job: ServeForks | ServeOne, folder: str, *keep: int
+def _package(statement: str) -> list[str]:
+    return statement.replace(".", " ").split()[1:2]
+
+
+def _start_python(
+    backend: Forking | Spawning, job: ServeForks | ServeOne, *keep: int
 ) -> tuple[subprocess.Popen[bytes], Channel, int]:
-    command = [sys.executable, "-s", "-P", "-c", "from course_utils.sandbox.fork_server import main; main()"]
     pipe = subprocess.PIPE
     process = subprocess.Popen(
-        command,
+        backend.python.command,
         stdin=pipe,
         stdout=pipe,
         stderr=pipe,
-        cwd=folder,
-        env=_environment(folder),
+        cwd=backend.folder,
+        env=_environment(backend),
         pass_fds=keep,
         start_new_session=True,
     )
@@ -123,16 +157,20 @@ def _close_pipes(process: subprocess.Popen[bytes]) -> None:
             pipe.close()
 
 
-def _environment(home: str) -> dict[str, str]:
+def _environment(backend: Forking | Spawning) -> dict[str, str]:
+    python, home = backend.python, backend.folder
     return {
         **{name: os.environ[name] for name in _INHERITED if name in os.environ},
         **dict.fromkeys(_THREADS, "1"),
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), home),
-        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
-        "PYTHONPATH": os.pathsep.join([*library_folders(), str(PACKAGE.parent)]),
+        "PATH": os.pathsep.join([str(Path(python.executable).parent), os.defpath]),
+        "PYTHONPATH": os.pathsep.join([str(PACKAGE / "sandbox" / "startup"), *python.libraries]),
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",
         "MALLOC_ARENA_MAX": "2",
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
         "NBGRADER_EXECUTION": "autograde",
+        "LOKY_MAX_CPU_COUNT": "1",  # for n_jobs=-1: the other cores have work of their own
+        **dict.fromkeys(("USER", "LOGNAME", "USERNAME"), "student"),
+        **dict(backend.setup.env),
     }

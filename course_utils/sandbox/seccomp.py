@@ -9,6 +9,8 @@ import tempfile
 import termios
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import product
+from mmap import MAP_ANONYMOUS, MAP_SHARED
 
 import pyseccomp
 from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, NOTIFY, Arg
@@ -24,16 +26,17 @@ _ALLOWED = """
     copy_file_range umask dup dup2 dup3 pipe pipe2 poll ppoll select pselect6 eventfd eventfd2
     epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2
     recvfrom recvmsg sendto shutdown getsockname getpeername getsockopt
-    brk mmap munmap mremap mprotect madvise msync mincore membarrier mbind get_mempolicy
+    brk munmap mremap mprotect madvise msync mincore membarrier mbind get_mempolicy
     futex set_robust_list set_tid_address rseq arch_prctl sched_yield sched_getaffinity getcpu
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack
     pause alarm getitimer setitimer restart_syscall nanosleep clock_nanosleep
     clock_gettime clock_getres gettimeofday time times getrusage getrlimit sysinfo uname getrandom
     getpid getppid gettid getpgrp getuid geteuid getgid getegid getgroups getresuid getresgid
-    execve wait4 waitid exit exit_group
+    getpriority getpgid getsid execve wait4 waitid exit exit_group
 """
 _SIGNALS = "kill tkill tgkill"
-_REFUSED = "socket connect bind listen setsid setpgid ptrace"
+_NETWORK = "connect bind listen accept accept4"
+_ASKED = "fork vfork mkdir mkdirat setsid setpgid ptrace setpriority"  # for the grader's leave
 # Landlock does not cover these, so they do nothing. They report success, or copying a file would fail.
 _IGNORED = "chmod fchmod fchmodat utime utimes utimensat"
 _FCNTL = [
@@ -49,30 +52,40 @@ _FCNTL = [
 ]
 _IOCTL = ["TCGETS", "TIOCGWINSZ", "FIONREAD", "FIONBIO", "FIOCLEX", "FIONCLEX"]
 _NAMESPACES_OR_PARENT = 0x7E020000 | 0x8000  # clone's flags
-_MAKES_FOLDER = {pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name) for name in ("mkdir", "mkdirat")}
+_SHARED_MEMORY = MAP_SHARED | MAP_ANONYMOUS
+_PROTOCOLS = (0, socket.IPPROTO_TCP, socket.IPPROTO_UDP)
+_OPTIONS = {
+    socket.SOL_SOCKET: "SO_REUSEADDR SO_REUSEPORT SO_KEEPALIVE SO_LINGER SO_RCVTIMEO SO_SNDTIMEO",
+    socket.IPPROTO_TCP: "TCP_NODELAY TCP_KEEPIDLE TCP_KEEPINTVL TCP_KEEPCNT",
+    socket.IPPROTO_IPV6: "IPV6_V6ONLY",
+}
 _SECCOMP = pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, "seccomp")
 _SET_MODE_FILTER, _NEW_LISTENER, _CONTINUE = 1, 8, 1
 _RECEIVE, _SEND = 0xC0502100, 0xC0182101  # SECCOMP_IOCTL_NOTIF_*
 
 
-def compile_filter(allow_signals: bool, handover: int) -> bytes:
-    """The filter as BPF. Starting a process or thread, and making a folder, wait for the grader's leave.
+def compile_filter(scopes_signals: bool, has_loopback: bool, handover: int) -> bytes:
+    """The filter as BPF. With `has_loopback`, the network is the process's own, and leads nowhere.
 
     Only the descriptor `handover` can pass others on: a file in transit would escape the disk limit.
     """
     rules = pyseccomp.SyscallFilter(ERRNO(errno.ENOSYS))
     for action, names in (
         (ALLOW, _ALLOWED),
-        (ALLOW if allow_signals else ERRNO(errno.EPERM), _SIGNALS),
-        (ERRNO(errno.EPERM), _REFUSED),
+        (ALLOW if scopes_signals else NOTIFY, _SIGNALS),
+        (ALLOW if has_loopback else ERRNO(errno.EPERM), _NETWORK),
         (ERRNO(errno.ENOTSUP), "listxattr llistxattr flistxattr"),
         (ERRNO(0), _IGNORED),
-        (NOTIFY, "fork vfork mkdir mkdirat"),
+        (NOTIFY, _ASKED),
     ):
         for name in names.split():
             if pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name) >= 0:
                 rules.add_rule(action, name)
     rules.add_rule(NOTIFY, "clone", Arg(0, MASKED_EQ, _NAMESPACES_OR_PARENT, 0))
+    for flags in (0, MAP_SHARED, MAP_ANONYMOUS, _SHARED_MEMORY):
+        action = NOTIFY if flags == _SHARED_MEMORY else ALLOW
+        rules.add_rule(action, "mmap", Arg(3, MASKED_EQ, _SHARED_MEMORY, flags))
+    _add_sockets(rules, has_loopback)
     # A datagram socket, even one of a pair, could be aimed at any listener.
     rules.add_rule(
         ALLOW, "socketpair", Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM)
@@ -90,6 +103,18 @@ def compile_filter(allow_signals: bool, handover: int) -> bytes:
         return file.read()
 
 
+def _add_sockets(rules: pyseccomp.SyscallFilter, has_loopback: bool) -> None:
+    """Plain TCP and UDP at most. A Unix socket could reach the machine's own, whatever its network."""
+    rules.add_rule(ERRNO(errno.EPERM), "socket", Arg(0, EQ, socket.AF_UNIX))
+    for family in (socket.AF_INET, socket.AF_INET6):
+        for kind, protocol in product((socket.SOCK_STREAM, socket.SOCK_DGRAM), _PROTOCOLS):
+            wanted = Arg(0, EQ, family), Arg(1, MASKED_EQ, 0xF, kind), Arg(2, EQ, protocol)
+            rules.add_rule(ALLOW if has_loopback else ERRNO(errno.EPERM), "socket", *wanted)
+    for level, names in _OPTIONS.items():
+        for name in names.split():
+            rules.add_rule(ALLOW, "setsockopt", Arg(1, EQ, level), Arg(2, EQ, getattr(socket, name)))
+
+
 def install(program: bytes) -> int:
     """Filter this process from now on. Returns the descriptor on which the grader is asked for leave."""
     instructions = ctypes.create_string_buffer(program)
@@ -97,15 +122,11 @@ def install(program: bytes) -> int:
     return call("syscall", _SECCOMP, _SET_MODE_FILTER, _NEW_LISTENER, header)
 
 
-def answer(listener: int, may_start: Callable[[], bool], may_make_folder: Callable[[], bool]) -> None:
-    """Grant or refuse the call that is waiting on `listener`."""
+def answer(listener: int, refusal: Callable[[str, tuple[int, ...]], int]) -> None:
+    """Answer the call that is waiting on `listener`. `refusal` gives its error, or 0 to let it go ahead."""
     with suppress(OSError):  # the caller has died meanwhile
         request = bytearray(80)
         fcntl.ioctl(listener, _RECEIVE, request)
-        identity, _, _, number = struct.unpack_from("QIIi", request)
-        granted, refusal = (
-            (may_make_folder(), errno.EDQUOT) if number in _MAKES_FOLDER else (may_start(), errno.EAGAIN)
-        )
-        fcntl.ioctl(
-            listener, _SEND, struct.pack("QqiI", identity, 0, 0 if granted else -refusal, granted * _CONTINUE)
-        )
+        identity, _, _, number, _, _, *args = struct.unpack("QIIiIQ6Q", request)
+        error = refusal(pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, number).decode(), tuple(args))
+        fcntl.ioctl(listener, _SEND, struct.pack("QqiI", identity, 0, -error, 0 if error else _CONTINUE))

@@ -1,5 +1,6 @@
 """An IPython shell that runs a notebook's cells and collects their outputs, without a kernel."""
 
+import asyncio
 import base64
 import io
 import re
@@ -7,26 +8,31 @@ import subprocess
 import sys
 import traceback
 import warnings
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from functools import cache
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
+from comm import get_comm_manager
+from ipykernel.zmqshell import ZMQInteractiveShell as Base
 from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
-from IPython.core.interactiveshell import InteractiveShell
+from traitlets import Type
 from traitlets.config import Config
 
 from course_utils.sandbox.outputs import Outputs
 
 _STUDENTS, _GIVEN = "<cell of the student", "<cell given"
+_MAY_AWAIT = re.compile(r"\b(await|async)\b")
 _INSTALLS = re.compile(r"\b(pip3?|conda|mamba|apt|apt-get|uv)\b.*\b(install|uninstall|add|update|upgrade)\b")
 
 
 class _Stream(io.TextIOBase):
     encoding = "utf-8"
 
-    def __init__(self, shell: "Shell", name: str):
+    def __init__(self, shell: "ZMQInteractiveShell", name: str):
         self.shell, self.name = shell, name
 
     def write(self, text: str) -> int:
@@ -66,8 +72,14 @@ class _Compiler(CachingCompiler):
         return f"{self.prefix} {hash(transformed_code)}>"
 
 
-class Shell(InteractiveShell):
+class ZMQInteractiveShell(Base):
+    """Notebooks and libraries tell by this name that they are in Jupyter."""
+
+    display_pub_class: Any = Type(_Publisher)
+    displayhook_class: Any = Type(_Hook)
+    compiler_class = Type(_Compiler)
     outputs = Outputs(0)
+    _loop: asyncio.AbstractEventLoop | None = None
 
     def enable_gui(self, gui: Any = None) -> None:
         pass
@@ -84,6 +96,7 @@ class Shell(InteractiveShell):
             assert process.stdout
             while chunk := process.stdout.read(65536):
                 sys.stdout.write(chunk.decode(errors="replace"))
+        self.user_ns["_exit_code"] = process.returncode
 
     def showtraceback(self, *_args: Any, **_kwargs: Any) -> None:
         pass  # `execute` reports errors
@@ -93,15 +106,35 @@ class Shell(InteractiveShell):
     def _tee(self, channel: str) -> Any:
         return nullcontext()  # IPython would keep its own copy of all that is printed
 
-    def variables(self) -> dict[str, Any]:
-        return {name: value for name, value in self.user_ns.items() if name not in self.user_ns_hidden}
+    def adopt(self, module: ModuleType) -> None:
+        """Let magics work on a lesson's answers, which are run one statement at a time."""
+        self.user_module, self.user_ns = module, vars(module)
+        self.init_user_ns()
 
-    def execute(self, source: str, budget: int, is_given: bool = False) -> list[dict[str, Any]]:
+    async def _run(self, source: str) -> Any:
+        """As a kernel does, inside a running event loop."""
+        python = ""
+        if _MAY_AWAIT.search(source):
+            with suppress(Exception):  # `run_cell` reports it
+                python = self.transform_cell(source)
+        if not python or not self.should_run_async(source, transformed_cell=python):
+            return self.run_cell(source, store_history=True)
+        result = await self.run_cell_async(source, store_history=True, transformed_cell=python)
+        self.events.trigger("post_execute")
+        self.events.trigger("post_run_cell", result)
+        return result
+
+    def execute(
+        self, source: str, budget: int, is_given: bool, on_error: Callable[[str], None]
+    ) -> list[dict[str, Any]]:
         """Run a cell. `is_given` says that the instructor wrote it."""
+        if not self._loop:  # the first cell of this process
+            self._loop = asyncio.new_event_loop()
+            self.db = {}  # the one on disk is outside the sandbox
         self.compile.prefix = _GIVEN if is_given else _STUDENTS
         self.outputs = Outputs(budget)
         sys.stdout, sys.stderr = _Stream(self, "stdout"), _Stream(self, "stderr")
-        result = self.run_cell(source, store_history=False)
+        result = self._loop.run_until_complete(self._run(source))
         if error := result.error_before_exec or result.error_in_exec:
             own = [
                 f
@@ -110,20 +143,20 @@ class Shell(InteractiveShell):
             ]
             lines = [f"line {frame.lineno}: {frame.line}" for frame in own[-5:]]
             self.outputs.error(type(error).__name__, str(error), lines)
+            on_error(f"{type(error).__name__}: {error}")
         return self.outputs.items
 
 
 @cache
-def warm_shell() -> Shell:
+def warm_shell() -> ZMQInteractiveShell:
     config = Config()
     config.HistoryManager.enabled = False  # it would start a thread
-    shell = Shell.instance(
-        config=config, display_pub_class=_Publisher, displayhook_class=_Hook, compiler_class=_Compiler
-    )
+    shell = ZMQInteractiveShell.instance(config=config)
     for name in ("pip", "conda", "mamba", "micromamba", "uv"):
         shell.register_magic_function(lambda _line: shell.system("pip install"), "line", name)
     warnings.showwarning = lambda message, category, *_: print(f"{category.__name__}: {message}")
-    streams = sys.stdout, sys.stderr
-    shell.execute("pass", 0)
-    sys.stdout, sys.stderr = streams
+    shell.kernel = SimpleNamespace(
+        shell=shell, comm_manager=get_comm_manager(), get_parent=lambda *_: {}, implementation="ipython"
+    )
+    shell.run_cell("pass")
     return shell

@@ -1,24 +1,34 @@
 """Watches one student's process from outside, and ends it when it goes past a limit."""
 
+import ctypes
+import errno
 import os
 import select
-import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 
 import psutil
 
-from course_utils.files import walk
 from course_utils.judge.local import out_of_time
+from course_utils.sandbox import meters
+from course_utils.sandbox.backend import Process
 from course_utils.sandbox.limits import Limits
+from course_utils.sandbox.scratch import MAX_FILES, MAX_FOLDERS, Scratch
+from course_utils.sandbox.usage import Cause, Usage
 
 TICK = 0.05
-MAX_FILES, MAX_FOLDERS = 5000, 200
 _PATIENCE = 10  # times the limit, by the clock, for a process that seems only to be waiting for a core
+
+
+class Stopped(Exception):
+    """The student's process crashed or went past a limit. The text completes "It failed because ..."."""
+
+    def __init__(self, reason: str, cause: Cause | None = None):
+        super().__init__(reason)
+        self.cause = cause  # None for a crash or an overrun of time, which stock nbgrader fails too
 
 
 @dataclass
@@ -30,149 +40,134 @@ class Task:
     spent: float = 0
 
 
-def out_of_memory(limits: Limits) -> str:
-    return f"it went past the memory limit of {limits.memory_mb:g} MB"
+def out_of_memory(limits: Limits) -> Stopped:
+    return Stopped(f"it went past the memory limit of {limits.memory_mb:g} MB", Cause("memory"))
 
 
 class Watchdog:
     """Time is processor time plus time asleep, so waiting for a core on a busy machine costs no marks."""
 
     def __init__(
-        self,
-        pid: int,
-        scratch: str,
-        given: int,
-        limits: Limits,
-        listener: int | None,
-        kill: Callable[[], None],
+        self, process: Process, scratch: Scratch, limits: Limits, usage: Usage, meet: Callable[[Cause], None]
     ):
-        self.pid, self.scratch, self.limits, self.listener, self.kill = pid, scratch, limits, listener, kill
-        self.given = given  # bytes that were in the folder from the start, and do not count
-        self.reason = ""  # why it was ended, if it was
+        """It keeps `usage` up to date, and tells `meet` of each thing that it refuses."""
+        self.process, self.scratch, self.limits, self.usage, self.meet = process, scratch, limits, usage, meet
+        self.stopped: Stopped | None = None  # why it was ended, if it was
         self.failure: Exception | None = None  # the watchdog's own
         self.task: Task | None = None
         self.is_awaited = False  # otherwise, if it sleeps, it is waiting for the grader
-        self.is_full = False
-        self.has_started_others = False
-        self.over = False
-        self.lock = threading.Lock()
+        self._has_started_others = self._is_over = False
+        self._shared = 0  # bytes of memory that it has asked to share, which need not show in any process
+        self._folders_left = 0
+        self._lock = threading.Lock()
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def end(self, reason: str = "") -> None:
-        with self.lock:
-            if not self.over:
-                self.over, self.reason = True, reason
-                self.kill()
+    def end(self, stopped: Stopped | None = None) -> None:
+        with self._lock:
+            if not self._is_over:
+                self._is_over, self.stopped = True, stopped
+                self.process.kill()
 
     def _watch(self) -> None:
         last = time.monotonic()
         try:
-            while not self.over:
+            while not self._is_over:
                 self._wait()
-                if not self.over and (passed := time.monotonic() - last) >= TICK:
+                if not self._is_over and (passed := time.monotonic() - last) >= TICK:
                     last = time.monotonic()
-                    with suppress(psutil.NoSuchProcess):
-                        if reason := self._breach(min(passed, 4 * TICK)):
-                            self.end(reason)
+                    if stopped := self.look() or self._overrun(min(passed, 4 * TICK)):
+                        self.end(stopped)
         except Exception as error:
             self.failure = error
             self.end()
         finally:
-            if self.listener is not None:
-                os.close(self.listener)
+            with self._lock:
+                for descriptor in filter(None, (self.process.listener, self.process.temporary)):
+                    os.close(descriptor)
 
     def _wait(self) -> None:
-        if self.listener is None:
+        if self.process.listener is None:
             time.sleep(TICK)
             return
         from course_utils.sandbox.seccomp import answer
 
         poll = select.poll()
-        poll.register(self.listener, select.POLLIN)
+        poll.register(self.process.listener, select.POLLIN)
         for _, event in poll.poll(TICK * 1000):
             if event & select.POLLIN:
-                answer(self.listener, self._may_start, self._may_make_folder)
-            elif not self.over:
+                answer(self.process.listener, self._refusal)
+            elif not self._is_over:
                 time.sleep(TICK)
 
-    def _may_start(self) -> bool:
-        self.has_started_others = True
-        return sum(_each(self._family(), psutil.Process.num_threads)) < self.limits.processes
+    def _refusal(self, call: str, args: tuple[int, ...]) -> int:
+        """The error that a system call must fail with, or 0 if it may go ahead."""
+        match call:
+            case "fork" | "vfork" | "clone":
+                self._has_started_others = True
+                count = sum(meters.each(self._family(), psutil.Process.num_threads)) + 1
+                self.usage.processes = max(self.usage.processes, count)
+                is_allowed, cause, error = count <= self.limits.processes, Cause("processes"), errno.EAGAIN
+            case "mkdir" | "mkdirat":
+                if self._folders_left <= 0:  # some may have been removed since they were counted
+                    self._folders_left = MAX_FOLDERS - self.scratch.written().folders
+                self._folders_left -= 1
+                is_allowed = self._folders_left >= 0
+                cause, error = Cause("disk", f"{MAX_FOLDERS} folders"), errno.EDQUOT
+            case "mmap":
+                is_allowed = self._shared + args[1] <= self.limits.memory_mb * 2**20
+                self._shared += args[1] if is_allowed else 0
+                cause, error = Cause("memory"), errno.ENOMEM
+            case "kill" | "tkill" | "tgkill":
+                target, leader = ctypes.c_int(args[0]).value, self.process.pid
+                try:
+                    is_allowed = target in (0, -leader) or (target > 0 and os.getpgid(target) == leader)
+                except ProcessLookupError:
+                    return errno.ESRCH
+                cause, error = Cause("system", call), errno.EPERM
+            case _:
+                is_allowed, cause, error = False, Cause("system", call), errno.EPERM
+        if is_allowed:
+            return 0
+        self.meet(cause)
+        return error
 
-    def _may_make_folder(self) -> bool:
-        return _measure(self.scratch)[2] < MAX_FOLDERS
+    def _family(self) -> meters.Family:
+        if self._has_started_others:
+            return meters.group(self.process.pid)
+        with suppress(psutil.Error):
+            first = psutil.Process(self.process.pid)
+            return [first] if self.process.listener else [first, *first.children(recursive=True)]
+        return []
 
-    def _family(self) -> list[psutil.Process]:
-        """A confined process cannot leave its group, so this finds even those that have detached."""
-        family = []
-        for pid in psutil.pids() if self.has_started_others else [self.pid]:
-            with suppress(OSError, psutil.Error):
-                if pid == self.pid or os.getpgid(pid) == self.pid:
-                    family.append(psutil.Process(pid))
-        return family
-
-    def _breach(self, passed: float) -> str:
-        limits, family = self.limits, self._family()
-        if (task := self.task) and self._is_late(task, passed):
-            return out_of_time(task.seconds)
-        if sum(_each(family, lambda process: process.memory_info().rss)) > limits.memory_mb * 2**20:
-            return out_of_memory(limits)
-        size, files, _ = _measure(self.scratch)
-        size += sum(_each(family, lambda process: _deleted_bytes(process, self.scratch))) - self.given
+    def look(self) -> Stopped | None:
+        """Measure its memory and disk. Returns what must end it, if either is past its limit."""
+        limits, usage, family = self.limits, self.usage, self._family()
+        memory = meters.memory_bytes(family, limits.memory_mb * 2**20) / 2**20
+        size, files, _ = self.scratch.written()
+        size += sum(meters.each(family, lambda process: meters.deleted_bytes(process, self.scratch.root)))
+        with self._lock:
+            if self.process.temporary and not self._is_over:
+                more, more_files = meters.used(self.process.temporary)
+                size, files = size + more, files + more_files
+        usage.memory_mb, usage.disk_mb = max(usage.memory_mb, memory), max(usage.disk_mb, size / 2**20)
         if files > MAX_FILES or size > limits.disk_mb * 2**20:
-            self.is_full = True
-            return f"it went past the disk limit of {limits.disk_mb:g} MB or {MAX_FILES} files"
-        return ""
+            reason = f"it went past the disk limit of {limits.disk_mb:g} MB or {MAX_FILES} files"
+            return Stopped(reason, Cause("disk", f"{MAX_FILES} files" if files > MAX_FILES else ""))
+        return out_of_memory(limits) if memory > limits.memory_mb else None
 
-    def _is_late(self, task: Task, passed: float) -> bool:
-        process = psutil.Process(self.pid)
-        cpu = float(sum(process.cpu_times()[:2]))
+    def _overrun(self, passed: float) -> Stopped | None:
+        if not (task := self.task):
+            return None
+        family = self._family()
+        cpu = meters.cpu_seconds(family)
         task.first_cpu = cpu if task.first_cpu is None else task.first_cpu
         task.elapsed += passed
-        if self.is_awaited and process.status() != psutil.STATUS_RUNNING:
+        if self.is_awaited and not any(meters.each(family, meters.is_at_work)):
             task.asleep += passed
-        task.spent = min(cpu - task.first_cpu + task.asleep, task.elapsed)
+        task.spent = max(task.spent, min(cpu - task.first_cpu + task.asleep, task.elapsed))
+        if task.spent > task.seconds:
+            return Stopped(out_of_time(task.seconds))
         if task.elapsed > _PATIENCE * task.seconds:
             task.spent = task.elapsed
-        return task.spent > task.seconds
-
-
-def _each(family: list[psutil.Process], measure: Callable[[psutil.Process], int]) -> list[int]:
-    found = []
-    for process in family:
-        with suppress(psutil.Error, OSError):
-            found.append(measure(process))
-    return found
-
-
-def _deleted_bytes(process: psutil.Process, scratch: str) -> int:
-    """Deleted files take up room while they are open or mapped. One that is only mapped could be any size."""
-
-    def mapped() -> set[int]:
-        with open(f"/proc/{process.pid}/maps", errors="replace") as maps:
-            return {int(line.split()[4]) for line in maps if scratch in line and line.endswith("(deleted)\n")}
-
-    before, sizes = mapped(), {}
-    for entry in list(os.scandir(f"/proc/{process.pid}/fd")):
-        with suppress(FileNotFoundError):
-            if (stat := entry.stat()).st_nlink == 0:
-                sizes[stat.st_ino] = stat.st_size
-    return sys.maxsize if (unseen := before - sizes.keys()) and unseen & mapped() else sum(sizes.values())
-
-
-def _measure(folder: str) -> tuple[int, int, int]:
-    """Bytes, entries and folders under `folder`. One that is made unreadable counts as too many entries."""
-    size, entries, folders = 0, 0, 0
-    try:
-        for _, entry in islice(walk(folder), MAX_FILES + 1):
-            entries += 1
-            if entry.is_dir(follow_symlinks=False):
-                folders += 1
-            else:
-                with suppress(FileNotFoundError):
-                    size += entry.stat(follow_symlinks=False).st_size
-    except FileNotFoundError:  # the run is over
-        pass
-    except OSError:
-        entries += MAX_FILES + 1
-    return size, entries, folders
+            return Stopped(out_of_time(task.seconds), Cause("clock"))
+        return None
