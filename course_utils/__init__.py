@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "student.ask": ["ask"],
     "student.checks": ["check", "example", "hint", "ready"],
     "student.progress": ["show_progress"],
     "student.solutions": ["solution"],

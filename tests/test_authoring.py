@@ -40,7 +40,7 @@ def test_the_lessons_are_proved(name):
     """On a few seeds. `make verify` runs all 200."""
     for function in lesson(name).exercises:
         proof = verify_exercise(lesson(name), function, 8)
-        assert proof.faults == []
+        assert proof.faults + proof.gaps + proof.suggestions == []
         assert proof.caught > 0
 
 
@@ -92,9 +92,7 @@ def test_new_never_writes_over_a_lesson(course):
             '("/ len(x)", "/ (x.size - 1)")',
             "not-squared is taken for divided",
         ),
-        ("@variance.right\ndef with_a_loop", "def with_a_loop", "at least three other right answers"),
         ("rng.normal(size=5)", "np.random.normal(size=5)", "from `rng` alone"),
-        ('"Start by working out the mean.", ', "", "two or three hints"),
     ],
 )
 def test_verify_finds_faulty_declarations(course, old, new, fault):

@@ -10,13 +10,14 @@ import pytest
 from courses import make_course, run
 from lessons import LESSONS, ROOT, lesson
 
-from course_utils.authoring.build import Variant
 from course_utils.authoring.lesson import load_lesson
+from course_utils.authoring.variant import Variant
 from course_utils.authoring.verify import verify_exercise
 from course_utils.authoring.workers import Died, in_workers
+from course_utils.judge.case import Case
 from course_utils.judge.explain import explain
 from course_utils.judge.idle import is_idle
-from course_utils.judge.suite import Case, load_suite
+from course_utils.judge.stored import load_suite
 from course_utils.judge.verdict import judge
 from course_utils.judge.wire import encode
 from course_utils.publishing.new import new_lesson
@@ -167,8 +168,8 @@ def test_verify_looks_for_shortcuts_in_anybodys_lesson(stats, parameters, body, 
         "variance, x = Exercise('variance', hints=['a', 'b']), np.array([1.0, 4.0, 2.0])\n"
         f"variance.draw = lambda rng: {cases}\n"
     )
-    faults = verify_exercise(load_lesson(stats), "variance", 1).faults
-    found = [one for one in faults if ": add " in one]
+    gaps = verify_exercise(load_lesson(stats), "variance", 1).gaps
+    found = [one for one in gaps if ": add " in one]
     assert any(fault in one for one in found) if fault else not found
 
 

@@ -9,7 +9,7 @@ from courses import grade, make_course
 from lessons import ROOT
 
 from course_utils.errors import CourseError
-from course_utils.judge.suite import load_suite
+from course_utils.judge.stored import load_suite
 from course_utils.record.facts import Origin, Store
 from course_utils.record.ledger import load_grades, open_record, secret_of
 

@@ -12,9 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from course_utils.authoring.build import Variant
 from course_utils.authoring.lesson import Lesson
-from course_utils.judge.compare import difference
+from course_utils.authoring.variant import Variant
 from course_utils.judge.invoke import Plain
 from course_utils.judge.suite import Checks
 from course_utils.judge.verdict import passes
@@ -32,15 +31,16 @@ def shortcuts_that_pass(lesson: Lesson, name: str, suites: list[Checks]) -> Iter
     """A sentence for each ignored parameter, reused result and untried edge that passes all of `suites`."""
     source, checks = lesson.solution(name), suites[0]
     solution = Variant(lesson, name, source)
-    signature = inspect.signature(solution.function)
     requests: list[Plain] = []
 
     def note(request: Plain) -> Plain:
-        requests.append(request)
-        return solution(request)
+        reply = solution(request)
+        if reply["kind"] == "returned" and "steps" not in request:
+            requests.append(request)
+        return reply
 
     passes(checks, note)
-    calls = [_Call(signature, request) for request in requests]
+    calls = [_Call(inspect.signature(solution.function), request) for request in requests]
     found = [
         *_ignored_parameters(source, name, calls),
         *_reused_results(source, name, requests),
@@ -52,8 +52,8 @@ def shortcuts_that_pass(lesson: Lesson, name: str, suites: list[Checks]) -> Iter
         right, got = solution(request), variant(request)
         if right["kind"] != "returned":
             return False
-        effects = [[decode(r.get("value")), decode(r.get("changed"))] for r in (got, right)]
-        return got["kind"] != "returned" or bool(difference(effects[0], effects[1], checks.rtol, checks.atol))
+        effects = [tuple(decode(r.get(key)) for key in ("value", "changed", "printed")) for r in (got, right)]
+        return got["kind"] != "returned" or bool(checks.difference(effects[0], effects[1]))
 
     faults = set()
     for shortcut in found:

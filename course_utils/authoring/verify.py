@@ -1,63 +1,38 @@
 """Proving a lesson's checks: right answers pass, and wrong ones fail under their own names."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import chdir
-from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from course_utils.authoring.build import PUBLIC, Variant, builder
-from course_utils.authoring.lesson import Lesson, faults_in, load_lesson
+from course_utils.authoring.advice import suggestions
+from course_utils.authoring.build import PUBLIC, builder
+from course_utils.authoring.faults import faults_in
+from course_utils.authoring.lesson import Lesson, load_lesson
 from course_utils.authoring.mutants import mutants
+from course_utils.authoring.proof import ASSERTS, Proof
 from course_utils.authoring.shortcuts import shortcuts_that_pass
+from course_utils.authoring.variant import Variant
 from course_utils.authoring.workers import Died, in_workers
 from course_utils.errors import CourseError, did_you_mean
 from course_utils.judge.diagnose import diagnose
 from course_utils.judge.explain import explain
 from course_utils.judge.invoke import variables_read
-from course_utils.judge.local import SECONDS, quietly
+from course_utils.judge.local import SECONDS
+from course_utils.judge.rules import Breach, find_breach
 from course_utils.judge.suite import Checks
 from course_utils.judge.verdict import judge, passes
+from course_utils.notebook.questions import checked_by
 
 SAMPLE = 100  # draws in the separate sample that decides whether a mutant is equivalent
-
-
-@dataclass
-class Proof:
-    lesson: str
-    name: str
-    right: int = 0
-    mistakes: int = 0
-    caught: int = 0
-    survived: int = 0
-    equivalent: list[str] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)
-
-    def describe(self, verbose: bool) -> str:
-        head = (
-            f"{'FAIL' if self.faults else 'ok  '} {self.lesson}/{self.name}: {self.right} right answers, "
-            f"{self.mistakes} mistakes, {self.caught} mutants caught, {len(self.equivalent)} equivalent"
-        )
-        listed = [f"equivalent: {change}" for change in self.equivalent] if verbose else []
-        return "\n       ".join([head, *self.faults, *listed])
-
-
-def summary(proofs: list[Proof], seeds: int) -> str:
-    def total(attribute: str) -> int:
-        values = [getattr(proof, attribute) for proof in proofs]
-        return sum(len(value) if isinstance(value, list) else value for value in values)
-
-    return (
-        f"{len(proofs)} exercises on {seeds} hidden seeds: {total('right')} right answers, "
-        f"{total('mistakes')} known mistakes; mutants: {total('caught')} caught, "
-        f"{total('equivalent')} equivalent, {total('survived')} survived; {total('faults')} faults."
-    )
+FEWER = {"figures": 25, "tables": 8}  # these are slow, so they get one seed in so many
+_PUBLIC = "the public cases"
 
 
 def verify_lessons(folders: Iterable[Path], seeds: int, only: str | None = None) -> Iterator[Proof]:
-    every = [(folder, name) for folder in folders for name in load_lesson(folder).exercises]
+    every = [(folder, name) for folder in folders for name in _to_prove(load_lesson(folder))]
     jobs = [(folder, name) for folder, name in every if only in (None, name)]
     if not jobs:
         advice = did_you_mean(only or "", [name for _, name in every])
@@ -73,36 +48,66 @@ def verify_lessons(folders: Iterable[Path], seeds: int, only: str | None = None)
         yield proof
 
 
+def _to_prove(lesson: Lesson) -> list[str]:
+    has_asserts = any(cell.is_test and not checked_by(cell) for cell in lesson.cells)
+    return [*lesson.exercises, ASSERTS] if has_asserts else list(lesson.exercises)
+
+
 _load = cache(load_lesson)
 
 
 def _verify(folder: Path, name: str, seeds: int) -> Proof:
     with threadpool_limits(1):
-        return verify_exercise(_load(folder), name, seeds)
+        return (
+            verify_asserts(_load(folder)) if name == ASSERTS else verify_exercise(_load(folder), name, seeds)
+        )
+
+
+def verify_asserts(lesson: Lesson) -> Proof:
+    proof = Proof(lesson.name, ASSERTS)
+    namespace: dict[str, Any] = {}
+    for cell in lesson.run_down(namespace):
+        if cell.is_test and not checked_by(cell):
+            try:
+                with lesson.running():
+                    lesson.run(cell, namespace)
+                proof.right += 1
+            except CourseError as error:
+                proof.faults.append(str(error))
+    return proof
 
 
 def verify_exercise(lesson: Lesson, name: str, seeds: int) -> Proof:
     exercise, make = lesson.exercises[name], builder(lesson, name)
     proof = Proof(lesson.name, name)
-    if not 2 <= len(exercise.hints) <= 3:
-        proof.faults.append(f"{exercise.where}: give two or three hints")
-    if len({answer.source for answer in exercise.right_answers}) < 3:
-        proof.faults.append(f"{exercise.where}: give at least three other right answers, all different")
-    if not exercise.wrong_answers:
-        proof.faults.append(f"{exercise.where}: give at least one known mistake")
-    suites = {"the public cases": make.checks(PUBLIC)}
-    suites |= {f"hidden seed {seed}": make.checks(f"verify {seed}") for seed in range(seeds)}
-    sample = [make.checks(f"sample {seed}", with_mistakes=False) for seed in range(SAMPLE)]
-    drawn = (suites["the public cases"].cases, make.checks(PUBLIC, with_mistakes=False).cases)
-    if len({repr([case.request for case in cases]) for cases in drawn}) > 1:
+    public, first = make.checks(PUBLIC), make.checks("verify 0")
+    proof.suggestions = [f"{exercise.where}: {one}" for one in suggestions(exercise, public, first)]
+    if _requests(public) != _requests(make.checks(PUBLIC, with_mistakes=False)):
         proof.faults.append(f"{exercise.where}: the cases differ for one seed; draw them from `rng` alone")
-    with quietly(), chdir(lesson.folder):
-        _prove_stub(proof, lesson, suites["the public cases"])
+    is_fixed = make.is_fixed
+    fewer = FEWER["figures"] if public.plots else FEWER["tables"] if "'pandas':" in _requests(first) else 1
+    count = 1 if is_fixed else max(seeds // fewer, min(seeds, 2))
+    proof.fewer_seeds = count if count < seeds and not is_fixed else 0
+    suites = {_PUBLIC: public, "hidden seed 0": first}
+    suites |= {f"hidden seed {seed}": make.checks(f"verify {seed}") for seed in range(1, count)}
+    # Where the hidden cases ask more than the public ones, it is they that must catch a wrong answer.
+    asks_more = public.is_sealed or any(case.hidden for case in first.cases)
+    telling = {seed: checks for seed, checks in suites.items() if not (asks_more and seed == _PUBLIC)}
+    with lesson.running():
+        _prove_stub(proof, lesson, public)
         _prove_right(proof, lesson, suites)
-        _prove_mistakes(proof, lesson, suites)
-        _prove_mutants(proof, lesson, suites, sample)
-        proof.faults += shortcuts_that_pass(lesson, name, list(suites.values()))
+        _prove_mistakes(proof, lesson, telling)
+        if not public.is_sealed:
+            sample = [make.checks(f"sample {n}", False) for n in range(0 if is_fixed else SAMPLE // fewer)]
+            gaps = [*_surviving_mutants(proof, lesson, telling, sample)]
+            gaps += shortcuts_that_pass(lesson, name, list(telling.values()))
+            is_draft = not (exercise.wrong_answers or exercise.right_answers)
+            (proof.gaps if is_draft else proof.faults).extend(gaps)
     return proof
+
+
+def _requests(checks: Checks) -> str:
+    return repr([case.request for case in checks.cases])
 
 
 def stub_of(solution: str) -> str:
@@ -115,25 +120,48 @@ def stub_of(solution: str) -> str:
 
 
 def _prove_stub(proof: Proof, lesson: Lesson, public: Checks) -> None:
-    solution = lesson.solution(proof.name)
-    stub = stub_of(solution)
-    if f"def {proof.name}(" not in stub:
-        proof.faults.append("the stub has no `def`: put BEGIN and END SOLUTION around the function's body")
-    elif explain(judge(public, Variant(lesson, proof.name, stub))).state != "not_attempted":
-        proof.faults.append("the stub is not seen as unattempted")
+    name, stub = proof.name, stub_of(lesson.solution(proof.name))
+    place = lesson.place_of(name)
+    if public.kind == "function" and f"def {name}(" not in stub:
+        proof.faults.append(f"{place}: the stub has no `def`: put BEGIN and END SOLUTION around the body")
+        return
+    try:
+        result = explain(judge(public, Variant(lesson, name, stub)))
+    except NotImplementedError:  # the whole class is left to the student
+        return
+    except Exception as error:
+        proof.faults.append(f"{place}: the stub does not run: {type(error).__name__}: {error}")
+        return
+    if result.state != "not_attempted":
+        proof.faults.append(
+            f"{place}: the stub is not seen as unattempted: each case must reach some of the hidden solution"
+        )
+
+
+def _breach(lesson: Lesson, checks: Checks, source: str) -> Breach | None:
+    if not checks.has_rules:
+        return None
+    sources = [source if one == lesson.solution(checks.name) else one for one in lesson.program]
+    return find_breach(checks, sources, [text for text, _ in lesson.given], lambda _module: None)
 
 
 def _prove_right(proof: Proof, lesson: Lesson, suites: dict[str, Checks]) -> None:
-    exercise = lesson.exercises[proof.name]
-    answers = [(exercise.where, "the solution", lesson.solution(proof.name))]
-    answers += [(answer.where, answer.label, answer.source) for answer in exercise.right_answers]
+    exercise, solution = lesson.exercises[proof.name], lesson.solution(proof.name)
+    answers = [(exercise.where, "the solution", solution)]
+    answers += [(answer.where, answer.label, answer.code(solution)) for answer in exercise.right_answers]
     for where, label, source in answers:
         proof.right += 1
         with faults_in(where):
             variant = Variant(lesson, proof.name, source, SECONDS)
+        if breach := _breach(lesson, suites[_PUBLIC], source):
+            proof.faults.append(f"{where}: {label} breaks a rule: it uses {breach.what}, in `{breach.line}`")
         for seed, checks in suites.items():
             if not (verdict := judge(checks, variant)).passed:
-                proof.faults.append(f"{where}: {label} fails on {seed}: {explain(verdict).wrong}")
+                wrong = explain(verdict).wrong
+                if checks.kind == "value" and seed != _PUBLIC and verdict.outcomes[0].kind == "returned":
+                    part, got = verdict.wrong[0][0], checks.parts(verdict.outcomes[0].value) or {}
+                    wrong = str(checks.difference(got.get(part), checks.expected_parts[0][part], proof.name))
+                proof.faults.append(f"{where}: {label} fails on {seed}: {wrong}")
                 break
 
 
@@ -142,9 +170,13 @@ def _prove_mistakes(proof: Proof, lesson: Lesson, suites: dict[str, Checks]) -> 
     proof.mistakes = len({answer.label for answer in exercise.wrong_answers})
     for answer in exercise.wrong_answers:
         with faults_in(answer.where):
-            variant = Variant(lesson, proof.name, answer.code(lesson.solution(proof.name)))
+            variant = Variant(lesson, proof.name, source := answer.code(lesson.solution(proof.name)))
         variables = variables_read(variant.function, variant.namespace)
         for seed, checks in suites.items():
+            if breach := _breach(lesson, checks, source):
+                if breach.mistake != answer.label:
+                    proof.faults.append(f"{answer.where}: {answer.label} is taken for {breach.mistake}")
+                break
             verdict = judge(checks, variant)
             if verdict.passed:
                 proof.faults.append(f"{answer.where}: the mistake {answer.label} passes on {seed}")
@@ -154,7 +186,9 @@ def _prove_mistakes(proof: Proof, lesson: Lesson, suites: dict[str, Checks]) -> 
                 break
 
 
-def _prove_mutants(proof: Proof, lesson: Lesson, suites: dict[str, Checks], sample: list[Checks]) -> None:
+def _surviving_mutants(
+    proof: Proof, lesson: Lesson, suites: dict[str, Checks], sample: list[Checks]
+) -> Iterator[str]:
     for mutant in mutants(lesson.solution(proof.name)):
         try:
             variant = Variant(lesson, proof.name, mutant.source)
@@ -167,7 +201,12 @@ def _prove_mutants(proof: Proof, lesson: Lesson, suites: dict[str, Checks], samp
             proof.equivalent.append(mutant.change)
         else:
             proof.survived += 1
-            proof.faults.append(
+            yield (
                 f"a mutant behaves differently, yet passes {len(passed)} of {len(suites)} sets of cases, "
                 f"such as {passed[0]}: {mutant.change}"
             )
+    if proof.equivalent and not sample:  # with cases that never change, nothing shows that they are harmless
+        changes = "; ".join(proof.equivalent[:3])
+        proof.suggestions.append(
+            f"add a case for any of these changes that is a mistake, as each passes: {changes}"
+        )

@@ -17,7 +17,8 @@ from course_utils.errors import CourseError
 from course_utils.files import write_atomically
 from course_utils.grading.work import read_work
 from course_utils.judge.compare import difference
-from course_utils.judge.suite import CHECKS, dump_suite
+from course_utils.judge.stored import dump_suite
+from course_utils.judge.suite import CHECKS
 from course_utils.judge.wire import decode
 from course_utils.record.assignment import Assignment
 from course_utils.record.course import Course

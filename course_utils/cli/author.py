@@ -67,7 +67,8 @@ def verify(lesson: str | None, seeds: int, only: str | None, verbose: bool) -> i
     differently. Exits 1 on any fault.
     """
     from course_utils.authoring.lesson import is_lesson
-    from course_utils.authoring.verify import summary, verify_lessons
+    from course_utils.authoring.proof import summary
+    from course_utils.authoring.verify import verify_lessons
     from course_utils.record.course import open_course
 
     course = open_course()

@@ -5,8 +5,9 @@ import csv
 from collections.abc import Iterator
 from pathlib import Path
 
-from course_utils.authoring.build import PUBLIC, Variant, build_suites
+from course_utils.authoring.build import PUBLIC, build_suites
 from course_utils.authoring.lesson import Lesson
+from course_utils.authoring.variant import Variant
 from course_utils.demo.canvas import CUT_OFF, LATE, UNRECOGNISED, canvas_id, column
 from course_utils.demo.students import BLANK, Sample
 from course_utils.judge.local import quietly

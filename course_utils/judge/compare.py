@@ -1,61 +1,165 @@
 """Whether a value is the expected one, in any of the forms that a right answer might take."""
 
-import reprlib
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
-from course_utils.judge.wire import Opaque
+from course_utils.judge.wire import Facts, Raised, is_table
+from course_utils.judge.words import show, show_apart
+
+EXPECTED = ", expected "
 
 
-class _Short(reprlib.Repr):
-    def repr_float(self, value: float, _level: int) -> str:
-        return repr(float(f"{value:.6g}"))
+@dataclass(frozen=True)
+class Likeness:
+    """How like the expected value an answer must be. docs/authoring.md describes each field."""
 
-    def repr_int(self, value: int, level: int) -> str:
-        """Python refuses to write out one of more than 4,300 digits."""
-        bits = value.bit_length()
-        return super().repr_int(value, level) if bits < 14_000 else f"<an integer of {bits} bits>"
+    rtol: float
+    atol: float
+    ordered: bool = True
+    index: bool | None = None
+    dtypes: bool = False
 
-    def repr_ndarray(self, value: np.ndarray, _level: int) -> str:
-        return f"<array of shape {value.shape}>"
+    def difference(self, got: Any, expected: Any, label: str = "") -> str | None:
+        """A sentence on the first place where `got` is not `expected`, or None if there is none.
 
-    repr_Items = reprlib.Repr.repr_list
+        Whatever it tells of the expected value comes after the words in `EXPECTED`.
+        """
+        if is_table(expected):
+            from course_utils.judge.tables import table_difference
 
+            return table_difference(got, expected, self, label)
+        if is_table(got) and got.ndim == 1 and isinstance(expected, list | tuple):
+            got = got.tolist()
+        is_sequence = isinstance(got, list | tuple) or (isinstance(got, np.ndarray) and got.ndim > 0)
+        is_list = isinstance(expected, list) or (isinstance(expected, np.ndarray) and expected.ndim > 0)
+        if not self.ordered and is_sequence and is_list:
+            got, expected = (sorted(items, key=_rank) for items in (got, expected))
+            return replace(self, ordered=True).difference(got, expected, f"sorted({label})")
+        if isinstance(expected, int) and type(got) in (int, float):  # NumPy would round a large one
+            return None if got == expected else _is_not(label, got, expected)
+        if isinstance(expected, np.ndarray | int | float):
+            return self._of_numbers(got, np.asarray(expected), label)
+        if isinstance(expected, list | tuple) and (is_sequence or is_table(got)):
+            return self._of_sequences(got.to_numpy() if is_table(got) else got, expected, label)
+        if isinstance(expected, Facts) and isinstance(got, dict):
+            return next(filter(None, (self._of_fact(got, *fact) for fact in expected.items())), None)
+        if isinstance(expected, dict) and isinstance(got, dict):
+            if got.keys() != expected.keys():
+                return f"{label} has the keys {show(list(got))}, expected {show(list(expected))}"
+            return self._of_items(got, expected.items(), label)
+        if isinstance(expected, Raised) and not (isinstance(got, Raised) and got == expected):
+            return f"{label} is {show(got)}, expected it to raise {expected.name}"
+        if isinstance(expected, str) and isinstance(got, str):
+            return text_difference(got, expected, label)
+        return None if _is_same(got, expected) else _is_not(label, got, expected)
 
-_SHORT = _Short()
-_SHORT.maxlevel, _SHORT.maxstring, _SHORT.maxother = 2, 60, 60
+    def close(self, got: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            near = (abs(got - expected) <= self.atol + self.rtol * abs(expected)) & np.isfinite(expected)
+        return near | (got == expected) | (np.isnan(got) & np.isnan(expected))
+
+    def _of_fact(self, got: dict[str, Any], name: str, expected: Any) -> str | None:
+        return (
+            self.difference(got[name], expected, name)
+            if name in got
+            else f"something is missing, expected {name}"
+        )
+
+    def _of_sequences(self, got: Any, expected: Sequence[Any], label: str) -> str | None:
+        if len(got) != len(expected):
+            return f"{label} has {len(got)} item{'' if len(got) == 1 else 's'}, expected {len(expected)}"
+        if _is_flat(expected) and self._of_numbers(got, np.asarray(expected), label) is None:
+            return None
+        return self._of_items(got, enumerate(expected), label)
+
+    def _of_items(self, got: Any, expected: Iterable[tuple[Any, Any]], label: str) -> str | None:
+        found = (self.difference(got[key], item, f"{label}[{show(key)}]") for key, item in expected)
+        return next(filter(None, found), None)
+
+    def _of_numbers(self, value: Any, expected: np.ndarray, label: str) -> str | None:
+        if expected.ndim == 1 and isinstance(value, list | tuple):
+            value = [
+                item.item() if isinstance(item, np.ndarray) and item.size == 1 else item for item in value
+            ]
+        if type(value) is int and expected.dtype.kind == "f" and value.bit_length() < 1024:
+            value = float(value)
+        got = as_numbers(value)
+        if got is None or (expected.ndim == 0 and got.size != 1) or (got.ndim == 0 and expected.ndim > 0):
+            wanted = "one number" if expected.ndim == 0 else f"an array of shape {expected.shape}"
+            return f"{label} is {show(value)}, expected {wanted}"
+        if expected.ndim == 0:
+            got = got.reshape(())
+        elif got.shape != expected.shape:
+            return f"{label} has shape {got.shape}, expected {expected.shape}"
+        close = np.asarray(got == expected)
+        if expected.dtype.kind == "f":
+            close = close if close.all() else self.close(got, expected)
+        elif got.dtype.kind == "f":  # past 2**53, NumPy rounds the integer to compare it
+            close = np.asarray(got.astype(object) == expected.astype(object))
+        if close.all():
+            return None
+        index = np.unravel_index(np.argmin(close), close.shape)
+        place = f"[{', '.join(map(str, index))}]" if index else ""
+        return _is_not(f"{label}{place}", got.item(*index), expected.item(*index))
 
 
 def difference(got: Any, expected: Any, rtol: float, atol: float, label: str = "") -> str | None:
-    """A sentence on the first place where `got` is not `expected`, or None if there is none."""
-    if isinstance(expected, np.ndarray | int | float):
-        return _numbers_difference(got, np.asarray(expected), rtol, atol, label)
-    if isinstance(expected, list | tuple) and (isinstance(got, list | tuple) or getattr(got, "ndim", 0) > 0):
-        if len(got) != len(expected):
-            return f"{label} has {len(got)} item{'s' * (len(got) != 1)}, expected {len(expected)}"
-        if _is_flat(expected) and _numbers_difference(got, np.asarray(expected), rtol, atol, label) is None:
-            return None
-        return _first_difference(got, enumerate(expected), rtol, atol, label)
-    if isinstance(expected, dict) and isinstance(got, dict):
-        if got.keys() != expected.keys():
-            return f"{label} has the keys {show(list(got))}, expected {show(list(expected))}"
-        return _first_difference(got, expected.items(), rtol, atol, label)
-    if type(got) is type(expected) and isinstance(expected, str | set | Opaque | None) and got == expected:
+    return Likeness(rtol, atol).difference(got, expected, label)
+
+
+def text_difference(got: str, expected: str, label: str) -> str | None:
+    if got == expected:
         return None
-    return f"{label} is {show(got)}, expected {show(expected)}"
+    if "\n" in got + expected:
+        lines = enumerate(zip_longest(got.split("\n"), expected.split("\n")), 1)
+        number, (got, expected) = next((n, pair) for n, pair in lines if pair[0] != pair[1])
+        label = f"line {number} of {label}"
+        if got is None or expected is None:
+            theirs = "missing" if got is None else show(got)
+            return f"{label} is {theirs}, expected {'no more lines' if expected is None else show(expected)}"
+    start = (
+        max(len(os.path.commonprefix([got, expected])) - 30, 0) if max(len(got), len(expected)) > 58 else 0
+    )
+    theirs, ours = (
+        f"{'...' if start else ''}{text[start : start + 58]!r}{'...' if text[start + 58 :] else ''}"
+        for text in (got, expected)
+    )
+    return f"{label} is {theirs}, expected {ours}"
 
 
-def _first_difference(
-    got: Any, expected: Iterable[tuple[Any, Any]], rtol: float, atol: float, label: str
-) -> str | None:
-    found = (difference(got[key], item, rtol, atol, f"{label}[{key!r}]") for key, item in expected)
-    return next(filter(None, found), None)
+def _is_not(label: str, got: Any, expected: Any) -> str:
+    return f"{label} is {EXPECTED.join(show_apart(got, expected))}"
 
 
-def _is_flat(values: list[Any] | tuple[Any, ...]) -> bool:
-    return set(map(type, values)) in ({float}, {int})
+def _is_same(got: Any, expected: Any) -> bool:
+    """A date is its own midnight, in whichever library."""
+    got, expected = (datetime(v.year, v.month, v.day) if type(v) is date else v for v in (got, expected))
+    is_time = any(isinstance(got, kind) and isinstance(expected, kind) for kind in (datetime, timedelta))
+    return (is_time or type(got) is type(expected)) and (got == expected) is True
+
+
+def _rank(item: Any) -> tuple[int, Any]:
+    """An order for anything, in which numbers that differ only by rounding keep their places."""
+    if isinstance(item, list | tuple) or getattr(item, "ndim", 0) > 0 and not is_table(item):
+        return 0, [_rank(inner) for inner in item]
+    if isinstance(item, dict):
+        return 1, sorted((show(key), _rank(inner)) for key, inner in item.items())
+    if isinstance(item, int | float | np.number | np.bool_) and item == item:
+        return 2, float(f"{item:.9g}") if isinstance(item, float) else item
+    if isinstance(item, set):
+        return 3, sorted(map(_rank, item))
+    return 4, str(item)
+
+
+def _is_flat(values: Sequence[Any]) -> bool:
+    types = set(map(type, values))
+    return types == {float} or (types == {int} and min(values) > -(2**53) and max(values) < 2**53)
 
 
 def as_numbers(value: Any) -> np.ndarray | None:
@@ -65,52 +169,3 @@ def as_numbers(value: Any) -> np.ndarray | None:
     except ValueError:  # ragged
         return None
     return array if array.dtype.kind in "biuf" else None
-
-
-def _numbers_difference(value: Any, expected: np.ndarray, rtol: float, atol: float, label: str) -> str | None:
-    if expected.ndim == 1 and isinstance(value, list | tuple):
-        value = [item.item() if isinstance(item, np.ndarray) and item.size == 1 else item for item in value]
-    got = as_numbers(value)
-    if got is None or (expected.ndim == 0 and got.size != 1) or (got.ndim == 0 and expected.ndim > 0):
-        wanted = "one number" if expected.ndim == 0 else f"an array of shape {expected.shape}"
-        return f"{label} is {show(value)}, expected {wanted}"
-    if expected.ndim == 0:
-        got = got.reshape(())
-    elif got.shape != expected.shape:
-        return f"{label} has shape {got.shape}, expected {expected.shape}"
-    close = got == expected
-    if close.all():
-        return None
-    if expected.dtype.kind == "f":
-        with np.errstate(all="ignore"):
-            close |= (abs(got - expected) <= atol + rtol * abs(expected)) & np.isfinite(expected)
-            close |= np.isnan(got) & np.isnan(expected)
-        if close.all():
-            return None
-    index = np.unravel_index(np.argmin(close), close.shape)
-    place = f"[{', '.join(map(str, index))}]" if index else ""
-    ours, theirs = expected[index].item(), got[index].item()
-    digits = next((d for d in (4, 7, 10) if f"{ours:.{d}g}" != f"{theirs:.{d}g}"), 17)
-    return f"{label}{place} is {show(theirs, digits)}, expected {show(ours, digits)}"
-
-
-def show(value: Any, digits: int = 4) -> str:
-    """A few words for any value."""
-    if isinstance(value, float):
-        return f"{value + 0.0:.{digits}g}"
-    if isinstance(value, np.ndarray):
-        return f"an array of shape {value.shape}" if value.ndim else show(value.item(), digits)
-    if isinstance(value, list | tuple) and any(isinstance(item, np.ndarray) for item in value):
-        return f"a {'tuple' if isinstance(value, tuple) else 'list'} of length {len(value)}"
-    return _SHORT.repr(value)
-
-
-def show_argument(value: Any) -> str:
-    """An argument in full if it is short, else by its size."""
-    if isinstance(value, np.ndarray):
-        text = str((value.astype(float).round(6) if value.dtype.kind == "f" else value).tolist())
-        return text if len(text) <= 80 else f"<shape {value.shape}>"
-    text = repr(value)
-    if isinstance(value, list | tuple | dict | set) and (len(text) > 80 or "array(" in text):
-        return f"<{len(value)} items>"
-    return text if len(text) <= 80 else text[:77] + "..."

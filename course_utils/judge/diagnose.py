@@ -4,26 +4,42 @@ import hashlib
 from collections.abc import Sequence
 from typing import Any
 
-from course_utils.judge.compare import as_numbers, difference
-from course_utils.judge.suite import Checks, Mistake, Outcome
-from course_utils.judge.verdict import Verdict, wrong_parts
+from course_utils.judge.compare import as_numbers
+from course_utils.judge.suite import PRINTED, RESULT, Mistake
+from course_utils.judge.verdict import Verdict, known_mistake, possible_mistakes, wrong_parts
+from course_utils.judge.wire import is_table
+from course_utils.judge.words import show
 
-BUILT_IN = ("no-return", "changes-argument", "uses-global", "wrong-order")
+BUILT_IN = ("no-return", "no-print", "changes-argument", "uses-global", "wrong-order")
 
 
 def diagnose(verdict: Verdict, variables: Sequence[str] = ()) -> tuple[str | None, str]:
     """The mistake's name, if it is recognised, and advice. `variables` are the globals that were read."""
     checks = verdict.checks
-    possible = [m for m in checks.mistakes if verdict.changed or not _changes_arguments(m)]
-    possible.sort(key=_changes_arguments, reverse=True)
-    if known := next((m for m in possible if _explains_all(m, verdict)), None):
+    if known := known_mistake(verdict):
         return known.name, known.message
-    if all(o.silent for o in verdict.outcomes) and not any(o.silent for o in checks.expected):
-        return "no-return", "The function ends without handing anything back. Finish it with a `return`."
+    if checks.is_sealed:
+        return None, ""
+    plain = [
+        (o, e)
+        for o, e, c in zip(verdict.outcomes, checks.expected, checks.cases, strict=True)
+        if not c.raises
+    ]
+    if not checks.plots and all(got.silent and not expected.silent for got, expected in plain):
+        advice = "The function ends without handing anything back. Finish it with a `return`."
+        return "no-return", f"{advice} Printing a value does not return it."
+    seen = [got.value for got, _ in plain if got.kind == "returned" and checks.prints]
+    if (
+        seen
+        and all(parts.get(PRINTED) == "" and parts.get(RESULT) is not None for parts in seen)
+        and (("", PRINTED) in verdict.failed)
+    ):
+        return "no-print", "It returns something, but prints nothing. This exercise asks for `print`."
     if not any(verdict.wrong):
         return "changes-argument", (
             "The values are right, but the caller's data is not as it was. Operators such as `-=`, and "
-            "assigning to `a[i]`, write into the array that was passed in. Work on a copy."
+            "assigning to `a[i]`, write into what was passed in, as do `sort` and `inplace=True`. "
+            "Work on a copy."
         )
     if _is_reordered(verdict):
         return "wrong-order", f"The values are right, in another order. Return ({', '.join(checks.outputs)})."
@@ -37,26 +53,10 @@ def diagnose(verdict: Verdict, variables: Sequence[str] = ()) -> tuple[str | Non
             "Whatever it is given, it hands back only its arguments, as they came in, or fixed values. "
             "Is the result worked out, and is that what you return?"
         )
-    if not checks.probe and (known := next((m for m in possible if _explains_some(m, verdict)), None)):
+    partly = (mistake for mistake in possible_mistakes(verdict) if _explains_some(mistake, verdict))
+    if not checks.probe and (known := next(partly, None)):
         return known.name, f"{known.message} Something else is wrong as well: fix this, and check again."
     return None, ""
-
-
-def _changes_arguments(mistake: Mistake) -> bool:
-    return any(outcome and outcome.changed for outcome in mistake.outcomes)
-
-
-def alike(checks: Checks, got: Outcome, other: Outcome) -> bool:
-    if got.kind != other.kind or (checks.probe and got.idle != other.idle):  # facts alone hide that
-        return False
-    if got.kind == "returned":
-        return difference(got.value, other.value, checks.rtol, checks.atol) is None
-    return got.kind == "stopped" or got.error == other.error
-
-
-def _explains_all(mistake: Mistake, verdict: Verdict) -> bool:
-    rows = zip(verdict.outcomes, mistake.outcomes, verdict.wrong, strict=True)
-    return all(alike(verdict.checks, got, known) if known else not wrong for got, known, wrong in rows)
 
 
 def _explains_some(mistake: Mistake, verdict: Verdict) -> bool:
@@ -67,7 +67,7 @@ def _explains_some(mistake: Mistake, verdict: Verdict) -> bool:
             continue
         if known.kind != "returned" or (parts := checks.parts(known.value)) is None:
             return False
-        spoilt = {name: parts[name] for name in wrong_parts(checks, known, expected)}
+        spoilt = {name: parts[name] for name in wrong_parts(checks, known, expected) if name in parts}
         if wrong_parts(checks, got, spoilt):
             return False
         evidence |= bool(spoilt)
@@ -79,9 +79,9 @@ def _is_reordered(verdict: Verdict) -> bool:
     if checks.probe or not checks.outputs:
         return False
     for got, expected in zip(verdict.outcomes, checks.expected_parts, strict=True):
-        parts = checks.parts(got.value) or {}
+        parts = (checks.parts(got.value) if got.kind == "returned" else None) or {}
         for value in expected.values():
-            if all(difference(part, value, checks.rtol, checks.atol) for part in parts.values()):
+            if all(checks.difference(part, value) for part in parts.values()):
                 return False
     return True
 
@@ -93,11 +93,17 @@ def behaviour(verdict: Verdict) -> str:
 
 
 def _rounded(value: Any) -> Any:
+    if is_table(value):
+        return (
+            value.shape,
+            _rounded(value.head(40).to_numpy(object).tolist()),
+            _rounded(list(value.index[:40])),
+        )
     if (array := as_numbers(value)) is not None:
         digits = [f"{round(x, 6) + 0.0:.3g}" for x in array.ravel()[:200].astype(float).tolist()]
         return array.shape if array.size > 1 else (), digits
     if isinstance(value, list | tuple):
         return [_rounded(item) for item in value[:200]]
     if isinstance(value, dict):
-        return [(repr(key), _rounded(value[key])) for key in sorted(value, key=repr)[:200]]
-    return repr(value)
+        return [(show(key), _rounded(value[key])) for key in sorted(value, key=show)[:200]]
+    return value if isinstance(value, str) else show(value)

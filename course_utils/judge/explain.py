@@ -5,23 +5,29 @@ from dataclasses import replace
 
 import numpy as np
 
-from course_utils.judge.compare import difference, show, show_argument
+from course_utils.judge.calls import fact_name, to_repeat
 from course_utils.judge.diagnose import behaviour, diagnose
+from course_utils.judge.observe import first_call
 from course_utils.judge.remarks import on_error, on_value
 from course_utils.judge.result import Result
-from course_utils.judge.suite import Checks, Outcome
+from course_utils.judge.sealed import explain_sealed
+from course_utils.judge.suite import ERROR, RESULT, Checks, Outcome
 from course_utils.judge.verdict import Verdict, earned, score
+from course_utils.judge.wire import Raised, decode
+from course_utils.judge.words import listed, show, show_argument
 
 
 def explain(public: Verdict, hidden: Verdict | None = None, variables: Sequence[str] = ()) -> Result:
     """The result of one exercise. It quotes no hidden case, nor anything that the function made of one."""
     checks, first = public.checks, public.outcomes[0]
+    if checks.is_sealed:
+        return explain_sealed(public, hidden)
     verdicts = [public, hidden] if hidden else [public]
     result = Result(checks.name, "failed", score(*verdicts), checks.points)
     if all(verdict.passed for verdict in verdicts):
         right = f"all {sum(len(verdict.outcomes) for verdict in verdicts)} cases"
         return replace(result, state="passed", right=right, advice=_remark_on_form(public))
-    if first.kind in ("unfinished", "missing"):
+    if all(outcome.kind in ("unfinished", "missing") for outcome in public.outcomes):
         todo = "Write your code in place of the line `raise NotImplementedError()`, and run that cell again."
         return replace(result, state="not_attempted", advice=first.error if first.kind == "missing" else todo)
     result = replace(result, right=_what_is_right(verdicts))
@@ -34,21 +40,19 @@ def explain(public: Verdict, hidden: Verdict | None = None, variables: Sequence[
     index = (failing or [i for i, outcome in enumerate(public.outcomes) if outcome.changed])[0]
     wrong, remark = _what_is_wrong(public, index)
     mistake, advice = diagnose(public, variables)
-    number = f", {index + 1}" if index else ""
-    hangs = public.outcomes[index].kind == "stopped"  # outside a check, no limit would stop it
     return replace(
         result,
-        wrong=f"{wrong}   ({_describe_input(checks, index)})",
+        wrong=f"{wrong}   ({where})" if (where := _describe_input(checks, index)) else wrong,
         mistake=mistake,
         advice=advice or remark,
-        retry="" if hangs else f"{checks.name}(*example({checks.name}{number}))",
+        retry=_retry(public, index),
         behaviour=behaviour(public),
     )
 
 
 def blocked(checks: Checks, by: Sequence[str]) -> Result:
     """The result of a function that fails while resting on earlier ones that fail too."""
-    names = _listed([f"`{name}`" for name in by])
+    names = listed([f"`{name}`" for name in by])
     advice = (
         f"It uses {names}, which {'does' if len(by) == 1 else 'do'} not pass yet, so it may well be right "
         "itself. Go back to that first, and then check this again."
@@ -64,14 +68,34 @@ def _remark_on_form(verdict: Verdict) -> str:
     return ""
 
 
-def _listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+def _retry(verdict: Verdict, index: int) -> str:
+    checks, got = verdict.checks, verdict.outcomes[index]
+    case = checks.cases[index]
+    if got.kind == "stopped":  # outside a check, no limit would stop it
+        return ""
+    if case.steps:
+        return to_repeat(case, _failing_step(verdict, index))
+    example = f"example({checks.name}{f', {index + 1}' if index else ''})"
+    has_keywords = first_call(checks, case)[1] if checks.probe else case.request["kwargs"]
+    return f"{checks.name}(*{example}{f', **{example}.kwargs' if has_keywords else ''})"
+
+
+def _failing_step(verdict: Verdict, index: int) -> int:
+    checks, got, case = verdict.checks, verdict.outcomes[index], verdict.checks.cases[index]
+    if got.kind != "returned":
+        return len(case.steps) - 1 if got.value is None else int(got.value)
+    theirs, ours = got.value[case.part], checks.expected_parts[index][case.part]
+    names = (fact_name(case, step) for step in range(len(case.steps)))
+    wrong = (
+        i for i, name in enumerate(names) if name in ours and checks.difference(theirs[name], ours[name])
+    )
+    return next(wrong, len(case.steps) - 1)
 
 
 def _what_is_right(verdicts: list[Verdict]) -> str:
     criteria = earned(*verdicts)
     parts = [part for (aspect, part), met in criteria.items() if met and not aspect]
-    right = "; ".join(parts) if verdicts[0].checks.probe else _listed(parts)
+    right = "; ".join(parts) if verdicts[0].checks.probe else listed(parts)
     if right and any(not met and aspect and part in parts for (aspect, part), met in criteria.items()):
         return f"{right}, on ordinary inputs"
     return right
@@ -79,29 +103,48 @@ def _what_is_right(verdicts: list[Verdict]) -> str:
 
 def _describe_input(checks: Checks, index: int) -> str:
     case = checks.cases[index]
-    shown = [show_argument(arg) for arg in case.args]
-    arguments = ", ".join(f"{name}={text}" for name, text in zip(checks.parameters, shown, strict=False))
+    if case.steps:
+        return case.note or case.aspect
+    values = dict(zip(checks.parameters, case.args, strict=False)) | case.kwargs
+    shown = [show_argument(value) for value in values.values()]
+    pairs = [f"{name}={text}" for name, text in zip(values, shown, strict=True)]
+    if "input" in case.request["given"]:
+        pairs.append(show_argument(decode(case.request["given"]["input"])))
+    arguments = ", ".join(pairs)
     is_small = len(arguments) <= 120 and not any(text.startswith("<") for text in shown)
-    parts = [case.note or case.aspect, arguments if is_small or not case.note else ""]
+    parts = [
+        case.note or ("" if case.raises else case.aspect),
+        arguments if is_small or not case.note else "",
+    ]
     return ": ".join(filter(None, parts)) or "on the check's input"
 
 
 def _what_is_wrong(verdict: Verdict, index: int) -> tuple[str, str]:
     """What went wrong on one case, and a remark for when no mistake is recognised."""
     checks, got = verdict.checks, verdict.outcomes[index]
+    case = checks.cases[index]
+    if got.kind == "raised" and case.raises:
+        return f"it raised {_failure(got)[0]}; expected {case.raises}", ""
+    if got.kind in ("raised", "unfinished") and case.steps and got.value is not None:
+        error, remark = _failure(got)
+        wanted = f"; expected {case.raising[got.value]}" if case.raising[got.value] else ""
+        return f"{fact_name(case, got.value)} raised {error}{wanted}", remark
     if got.kind != "returned":
         return _failure(got)
     if not verdict.wrong[index]:
         known = dict(enumerate(checks.parameters if not checks.probe else ()))
-        return f"it changed {_listed([known.get(i, 'an argument') for i in got.changed])}", ""
+        return f"it changed {listed([known.get(i, 'an argument') for i in got.changed])}", ""
     parts, name = checks.parts(got.value), verdict.wrong[index][0]
-    if parts is None:
-        return f"it returned {show(got.value)}, expected ({', '.join(checks.outputs)})", ""
     expected = checks.expected_parts[index][name]
+    returned = (parts or {}).get(RESULT) if checks.has_named_parts else got.value
+    if name == ERROR and isinstance(expected, Raised):
+        return f"it returned {show(returned)}, expected it to raise {expected.name}", ""
+    if parts is None or (name in checks.outputs and name not in parts and not checks.probe):
+        return f"it returned {show(returned)}, expected ({', '.join(checks.outputs)})", ""
     if checks.probe and expected is True:
         return f"this should be true, and is not: {name}", ""
-    label = "result" if name == "the result" else name
-    sentence = difference(parts.get(name), expected, checks.rtol, checks.atol, label)
+    label = "result" if name == RESULT else name
+    sentence = checks.difference(parts.get(name), expected, label)
     return str(sentence), on_value(verdict, index, name)
 
 

@@ -16,7 +16,9 @@ def is_idle(calls: Sequence[tuple[Plain, Plain]]) -> bool:
         return False
     common: dict[Place, set[str]] | None = None
     for request, reply in calls:
-        if reply["kind"] != "returned" or reply["changed"]:
+        if reply["kind"] != "returned" or reply["changed"] or reply.get("printed") or "drawn" in reply:
+            return False
+        if "steps" in request:
             return False
         sent = dict(enumerate(request["args"])) | request["kwargs"]
         found = dict(_origins(decode(reply["value"]), {key: decode(plain) for key, plain in sent.items()}))

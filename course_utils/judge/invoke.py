@@ -7,24 +7,32 @@ import re
 import traceback
 import warnings
 from collections.abc import Callable, Container, Iterator
-from contextlib import contextmanager
-from functools import lru_cache
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from functools import lru_cache, partial
+from importlib import import_module
 from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from course_utils.judge.calls import run_steps
 from course_utils.judge.compare import difference
+from course_utils.judge.printing import Page, typing
 from course_utils.judge.wire import Expr, decode, encode
+from course_utils.judge.words import show
 
 Plain = dict[str, Any]
 _ROUNDING = 1e-13  # an argument that is nudged and then put back has not been changed
+_LIBRARIES = {"pd": "pandas", "plt": "matplotlib.pyplot"}  # imported only by an `Expr` that names them
 _CONSTANT = re.compile(r"_*([A-Z][A-Z_]+|eps\w*|tiny)")
 
 
 def evaluate(value: Any) -> Any:
     """`value`, or what it stands for if it is an `Expr`."""
-    return eval(_compiled(value.source), {"np": np}) if isinstance(value, Expr) else value
+    if not isinstance(value, Expr):
+        return value
+    named = {name: import_module(module) for name, module in _LIBRARIES.items() if f"{name}." in value.source}
+    return eval(_compiled(value.source), {"np": np, "typing": typing, **named})
 
 
 @lru_cache(maxsize=256)
@@ -33,29 +41,56 @@ def _compiled(source: str) -> CodeType:
 
 
 def invoke(
-    function: Callable[..., Any],
+    answer: Any,
     namespace: dict[str, Any],
     request: Plain,
     prepare: Callable[[Any], Any] = lambda plain: evaluate(decode(plain)),
 ) -> Plain:
-    """Call `function`, which lives in `namespace`, and describe what it did."""
+    """Call or read `answer`, which lives in `namespace`, and describe what it did."""
     sent = dict(enumerate(request["args"])) | request["kwargs"]
-    values = {key: prepare(plain) for key, plain in sent.items()}
-    given = {name: prepare(plain) for name, plain in request["given"].items()}
-    args = [values[index] for index in range(len(request["args"]))]
-    try:
-        with _bound(namespace, given), warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            value = encode(function(*args, **{key: values[key] for key in request["kwargs"]}))
-        changed = [
-            [key, after]
-            for key, plain in sent.items()
-            if _is_mutable(plain)
+    with ExitStack() as stack:
+        page = stack.enter_context(redirect_stdout(Page())) if request.get("prints") else None
+        figures = import_module("course_utils.judge.figures") if "plots" in request else None
+        drawing = stack.enter_context(ExitStack())
+        made = drawing.enter_context(figures.unseen()) if figures else []
+        values = {key: prepare(plain) for key, plain in sent.items()}
+        stack.enter_context(_bound(namespace, {name: prepare(one) for name, one in request["given"].items()}))
+        stack.enter_context(warnings.catch_warnings(action="ignore"))
+        stack.enter_context(np.errstate(all="ignore"))
+        try:
+            value, reply = _act(answer, namespace, request, values)
+            drawing.close()
+            if figures:
+                if request.get("read") and not figures.figures_in(value):
+                    return {"kind": "raised", "error": f"it is {show(value)}, expected a Figure or an Axes"}
+                reply["drawn"] = encode(figures.describe(figures.figures_in(value) or made, request["plots"]))
+            changed = list(_changes(sent, values))
+        except (Exception, SystemExit) as error:
+            return describe_error(error, namespace)
+    printed = {} if page is None else {"printed": page.getvalue()}
+    return {"kind": "returned", "changed": changed, **reply, **printed}
+
+
+def _act(answer: Any, namespace: dict[str, Any], request: Plain, values: dict[Any, Any]) -> tuple[Any, Plain]:
+    if steps := request.get("steps"):
+        scope = namespace | {request["name"]: answer}
+        return None, run_steps(steps, answer, scope, partial(describe_error, namespace=namespace))
+    if not request.get("read"):
+        args = [values[index] for index in range(len(request["args"]))]
+        answer = answer(*args, **{key: values[key] for key in request["kwargs"]})
+    elif isinstance(answer, Iterator):  # reading it would empty it
+        return None, {"value": {"opaque": f"a {type(answer).__name__} object"}}
+    return answer, {"value": None if answer is ... else encode(answer)}
+
+
+def _changes(sent: dict[Any, Any], values: dict[Any, Any]) -> Iterator[list[Any]]:
+    for key, plain in sent.items():
+        if (
+            _is_mutable(plain)
             and (after := encode(values[key])) != plain
             and difference(decode(after), decode(plain), _ROUNDING, _ROUNDING)
-        ]
-    except (Exception, SystemExit) as error:
-        return describe_error(error, namespace)
-    return {"kind": "returned", "value": value, "changed": changed}
+        ):
+            yield [key, after]
 
 
 def _is_mutable(plain: Any) -> bool:
@@ -94,6 +129,9 @@ def describe_error(error: BaseException, namespace: dict[str, Any]) -> Plain:
         "kind": "unfinished" if isinstance(error, NotImplementedError) else "raised",
         "error": f"{type(error).__name__}: {error}".removesuffix(": ")[:300],
         "where": where[:200],
+        "types": [
+            kind.__name__ for kind in type(error).__mro__ if vars(builtins).get(kind.__name__, kind) is kind
+        ],
     }
 
 
@@ -102,7 +140,10 @@ def names_read(function: Any, namespace: dict[str, Any]) -> set[str]:
     names: set[str] = set()
     pending = [function]
     while pending:
-        item = inspect.unwrap(pending.pop())
+        if inspect.isclass(item := pending.pop()):
+            pending += [member for member in vars(item).values() if inspect.isfunction(member)]
+        elif callable(item):
+            item = inspect.unwrap(item)
         if inspect.isfunction(item) and item.__globals__ is namespace:
             new = _globals_of(item.__code__) - names
             names |= new

@@ -7,14 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from course_utils.judge.compare import show
+from course_utils.judge.calls import read_steps
+from course_utils.judge.case import Case
 from course_utils.judge.invoke import Plain
-from course_utils.judge.suite import Case, Checks, Outcome
-from course_utils.judge.wire import Expr, decode, encode, overwrite
+from course_utils.judge.printing import as_seen
+from course_utils.judge.suite import LABELS, PLOTTED, PRINTED, RESULT, Checks, Outcome
+from course_utils.judge.wire import Expr, Facts, Raised, decode, encode, overwrite
+from course_utils.judge.words import show
 
 Call = Callable[[Plain], Plain]  # a request to a reply, as `invoke` has them
 
 _FAILURES = ("raised", "unfinished", "missing", "stopped")
+_NONSENSE = Outcome("stopped", error="it sent the grader something that is not a result")
 
 
 class _Failed(BaseException):
@@ -25,12 +29,65 @@ class _Failed(BaseException):
 
 
 def observe(checks: Checks, case: Case, call: Call) -> Outcome:
-    outcome = _probe(checks, case, call) if checks.probe else _read(call(case.request))[0]
+    if checks.probe:
+        outcome = _probe(checks, case, call)
+    else:
+        reply = call(request_for(checks, case))
+        try:
+            outcome = _seen(checks, case, reply)
+        except (ValueError, TypeError, LookupError, AttributeError):
+            outcome = _NONSENSE
     return replace(outcome, changed=()) if checks.in_place else outcome
 
 
-def first_call(checks: Checks, case: Case) -> list[Any]:
-    """The positional arguments that the function is first called with for `case`."""
+def request_for(checks: Checks, case: Case) -> Plain:
+    """It says what to watch, and nothing of what should happen."""
+    request = dict(case.request)
+    if case.steps:
+        request["name"] = checks.name
+    if checks.is_sealed:
+        request["read"] = True
+    if checks.prints:
+        request["prints"] = True
+    if checks.plots:
+        request["plots"] = checks.ordered
+    return request
+
+
+def _seen(checks: Checks, case: Case, reply: Plain) -> Outcome:
+    outcome, _ = _read(reply)
+    if outcome.kind in ("raised", "unfinished") and case.raises in reply.get("types", ()):
+        return Outcome("returned", Raised(case.raises))
+    if outcome.kind != "returned":
+        return outcome
+    if isinstance(outcome.value, Raised):  # only the judge may say so
+        return _NONSENSE
+    if not checks.has_named_parts:
+        return outcome
+    if case.steps:
+        errors = dict(reply["errors"])
+        if isinstance(facts := read_steps(case, outcome.value, errors), int):
+            kind = "unfinished" if errors[facts]["kind"] == "unfinished" else "raised"
+            return replace(_read({**errors[facts], "kind": kind})[0], value=facts)
+        parts: dict[str, Any] = {case.part: facts}
+    else:
+        parts = checks.outputs_of(outcome.value) or {RESULT: outcome.value}
+    shown: dict[str, Any] = {PRINTED: as_seen(reply["printed"])} if checks.prints else {}
+    if checks.plots:
+        plotted, labels = map(Facts, decode(reply["drawn"]))
+        shown |= {PLOTTED: plotted, LABELS: Facts({k: _wording(checks, v) for k, v in labels.items()})}
+    if case.steps:  # a sequence is right or wrong as a whole
+        parts[case.part] |= shown
+        return replace(outcome, value=parts)
+    return replace(outcome, value=shown | parts)
+
+
+def _wording(checks: Checks, label: str) -> str:
+    return " ".join(label.casefold().split()) if checks.labels == "same" else "some words"
+
+
+def first_call(checks: Checks, case: Case) -> tuple[list[Any], dict[str, Any]]:
+    """The arguments that the function is first called with for `case`."""
     requests = []
 
     def note(request: Plain) -> Plain:
@@ -38,7 +95,7 @@ def first_call(checks: Checks, case: Case) -> list[Any]:
         return {"kind": "stopped", "error": ""}
 
     observe(checks, case, note)
-    return list(decode(requests[0]["args"]))
+    return decode(requests[0]["args"]), {name: decode(plain) for name, plain in requests[0]["kwargs"].items()}
 
 
 def _read(reply: Plain) -> tuple[Outcome, dict[Any, Any]]:
@@ -50,7 +107,7 @@ def _read(reply: Plain) -> tuple[Outcome, dict[Any, Any]]:
         value = decode(reply["value"])
         changes = {key: decode(after) for key, after in reply["changed"]}
     except Exception:
-        return Outcome("stopped", error="it sent the grader something that is not a result"), {}
+        return _NONSENSE, {}
     data = [key for key, after in changes.items() if not isinstance(after, np.random.Generator)]
     changed = tuple(key if type(key) is int else -1 for key in data)
     return Outcome("returned", value, changed=changed, silent=value is None), changes
@@ -80,7 +137,8 @@ def _probe(checks: Checks, case: Case, call: Call) -> Outcome:
 
     try:
         with np.errstate(all="ignore"):
-            outcome = Outcome("returned", decode(encode(_compiled(checks.probe)(function, *case.args))))
+            facts = _compiled(checks.probe)(function, *case.args, **case.kwargs)
+            outcome = Outcome("returned", decode(encode(facts)))
     except _Failed as failure:
         return failure.outcome
     except Exception as error:

@@ -9,6 +9,7 @@ import numpy as np
 
 from course_utils.judge.compare import as_numbers
 from course_utils.judge.verdict import Verdict
+from course_utils.judge.wire import is_table
 
 _ON_ERRORS = [
     (
@@ -84,6 +85,8 @@ def _numbers(verdict: Verdict, index: int, part: str) -> tuple[np.ndarray | None
     """What was returned and what was expected, as arrays if they are numbers."""
     outcome, checks = verdict.outcomes[index], verdict.checks
     parts = (checks.parts(outcome.value) if outcome.kind == "returned" else None) or {}
+    if is_table(checks.expected_parts[index].get(part)):  # its cells are not matched by position
+        return None, None
     got, expected = as_numbers(parts.get(part)), as_numbers(checks.expected_parts[index].get(part))
     if got is not None and expected is not None and expected.ndim == 0 and got.size == 1:
         got = got.reshape(())

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-State = Literal["passed", "failed", "not_attempted", "blocked"]
+State = Literal["passed", "failed", "not_attempted", "blocked", "answered"]  # the last: only grading can tell
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,14 @@ class Result:
     lines: list[Line] = field(default_factory=list)  # found when the result is shown, never in grading
 
     @property
+    def is_done(self) -> bool:
+        """Whether there is nothing more that a learner's own checks could ask for."""
+        return self.state in ("passed", "answered")
+
+    @property
     def headline(self) -> str:
+        if self.state == "answered":
+            return f"{self.name}: answered ({self.max_score:g} {self._points})"
         if self.state == "not_attempted":
             return f"{self.name}: not attempted yet ({self.max_score:g} {self._points})"
         if self.state == "blocked":

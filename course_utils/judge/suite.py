@@ -1,33 +1,18 @@
 """A lesson's checks as data: inputs, expected outputs, and what each known mistake would return."""
 
-import json
-from base64 import b64encode
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from course_utils.errors import CourseError
-from course_utils.judge.wire import decode, encode
+from course_utils.judge.case import Case
+from course_utils.judge.choices import Menu
+from course_utils.judge.compare import Likeness
+from course_utils.judge.values import has_form
+from course_utils.judge.wire import Raised
 
 CHECKS = "checks.json"
-FORMAT = 1
-
-
-class Case:
-    """The arguments of one call. docs/authoring.md describes the options."""
-
-    def __init__(self, *args: Any, note: str = "", aspect: str = "", given: dict[str, Any] | None = None):
-        self.note, self.aspect = note, aspect
-        self.request: dict[str, Any] = {
-            "args": [encode(arg) for arg in args],
-            "kwargs": {},
-            "given": {name: encode(value) for name, value in (given or {}).items()},
-        }
-
-    @property
-    def args(self) -> list[Any]:
-        """A fresh copy each time."""
-        return decode(self.request["args"])
+RESULT, ERROR, PRINTED = "the result", "the error", "the printed text"
+PLOTTED, LABELS = "what is plotted", "the labels"
 
 
 @dataclass(frozen=True)
@@ -42,7 +27,7 @@ class Outcome:
         "missing",  # the notebook does not define it
         "stopped",  # it crashed, or went past a limit
     ]
-    value: Any = None
+    value: Any = None  # if a sequence of calls raised: the place of that step
     error: str = ""
     where: str = ""
     changed: tuple[int, ...] = ()  # the positions of the arguments that it changed
@@ -55,11 +40,12 @@ class Mistake:
     name: str
     message: str
     outcomes: tuple[Outcome | None, ...]  # one a case; None where the mistake makes no difference
+    credit: float | None = None  # the share of the points that it earns, if the author has said
 
 
 @dataclass(frozen=True)
 class Checks:
-    """All that it takes to judge one function."""
+    """All that it takes to judge one answer. docs/authoring.md describes the options."""
 
     name: str
     points: float
@@ -73,13 +59,57 @@ class Checks:
     cases: tuple[Case, ...] = ()
     expected: tuple[Outcome, ...] = ()
     mistakes: tuple[Mistake, ...] = ()
+    kind: Literal["function", "class", "value", "choice"] = "function"
+    ordered: bool = True
+    index: bool | None = None
+    dtypes: bool = False
+    prints: bool = False
+    plots: bool = False
+    labels: str = "same"
+    forbidden: tuple[str, ...] = ()
+    loops: bool = True
+    form: str = ""  # in the public checks of a value, all that is known of it
+    menu: Menu | None = None
+
+    @property
+    def is_sealed(self) -> bool:
+        """Whether it has one right answer, which only the hidden checks may know."""
+        return self.kind in ("value", "choice")
+
+    @property
+    def argument(self) -> str:
+        """What a learner writes between the brackets of `check` and `hint`."""
+        return f'"{self.name}"' if self.is_sealed else self.name
+
+    @property
+    def has_rules(self) -> bool:
+        return bool(self.forbidden) or not self.loops
+
+    @cached_property
+    def has_named_parts(self) -> bool:
+        """Whether an outcome's value is a dict of all that was seen, and not just what was returned."""
+        return bool(self.probe or self.prints or self.plots or any(case.steps for case in self.cases))
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        return Likeness(self.rtol, self.atol, self.ordered, self.index, self.dtypes)
+
+    def difference(self, got: Any, expected: Any, label: str = "") -> str | None:
+        if self.menu:
+            return self.menu.difference(got, self.name)
+        if self.form:
+            return None if has_form(got, self.form) else f"{label} is not {self.form}"
+        return self.likeness.difference(got, expected, label)
 
     def parts(self, value: Any) -> dict[str, Any] | None:
         """`value` as the named parts that each earn a share, or None if it does not have them."""
-        if self.probe:
-            return dict(value)
+        if isinstance(value, Raised):
+            return {ERROR: value}
+        return dict(value) if self.has_named_parts else self.outputs_of(value)
+
+    def outputs_of(self, value: Any) -> dict[str, Any] | None:
         if not self.outputs:
-            return {"the result": value}
+            return {RESULT: value}
         is_sequence = isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
         if is_sequence and len(value) == len(self.outputs):
             return dict(zip(self.outputs, value, strict=True))
@@ -95,70 +125,22 @@ class Suite:
     lesson: str
     exercises: dict[str, Checks]  # in the lesson's order
     given: list[tuple[str, bool]] = field(default_factory=list)  # the lesson's own code: (source, is a demo)
+    menus: dict[str, Menu] = field(default_factory=dict)  # every choice, graded or not
 
     def earlier(self, name: str) -> list[str]:
         names = list(self.exercises)
         return names[: names.index(name)]
 
     @property
+    def functions(self) -> list[str]:
+        """The exercises for which the lesson's own answer can stand in, since only calls cross the pipe."""
+        return [name for name, checks in self.exercises.items() if checks.kind == "function"]
+
+    @property
+    def variables(self) -> list[str]:
+        """The values and graded choices, which a learner passes by name."""
+        return [name for name, checks in self.exercises.items() if checks.is_sealed]
+
+    @property
     def max_score(self) -> float:
         return sum(checks.points for checks in self.exercises.values())
-
-
-def dump_suite(suite: Suite) -> str:
-    """JSON with one exercise a line."""
-    head = json.dumps({"format": FORMAT, "lesson": suite.lesson, "given": suite.given})
-    lines = ",\n".join(
-        json.dumps(_dump_checks(c), separators=(",", ":"), default=lambda data: b64encode(data).decode())
-        for c in suite.exercises.values()
-    )
-    return f'{head[:-1]}, "exercises": [\n{lines}\n]}}\n'
-
-
-def _dump_checks(checks: Checks) -> dict[str, Any]:
-    def dump(outcome: Outcome | None) -> Any:
-        # Never `where`: it quotes a line of the solution.
-        return outcome and [
-            outcome.kind,
-            encode(outcome.value),
-            outcome.error,
-            outcome.changed,
-            outcome.silent,
-            outcome.idle,
-        ]
-
-    return {
-        **{name: getattr(checks, name) for name in checks.__dataclass_fields__},
-        "cases": [vars(case) for case in checks.cases],
-        "expected": [dump(outcome) for outcome in checks.expected],
-        "mistakes": [[m.name, m.message, [dump(outcome) for outcome in m.outcomes]] for m in checks.mistakes],
-    }
-
-
-def load_suite(text: str | bytes) -> Suite:
-    try:
-        stored = json.loads(text)
-        if stored["format"] > FORMAT:
-            raise CourseError(f"{CHECKS} comes from a newer release of the course. Upgrade to use it.")
-        exercises = {checks["name"]: _load_checks(checks) for checks in stored["exercises"]}
-        return Suite(stored["lesson"], exercises, [(source, demo) for source, demo in stored["given"]])
-    except (ValueError, KeyError, TypeError):
-        raise CourseError(f"{CHECKS} is damaged. Get a fresh copy of it; `course lab` makes one.") from None
-
-
-def _load_checks(stored: dict[str, Any]) -> Checks:
-    def load(plain: Any) -> Any:
-        return plain and Outcome(plain[0], decode(plain[1]), plain[2], "", tuple(plain[3]), *plain[4:])
-
-    def load_case(plain: dict[str, Any]) -> Case:
-        case = Case(note=plain["note"], aspect=plain["aspect"])
-        case.request = plain["request"]
-        return case
-
-    stored |= {name: tuple(stored[name]) for name in ("parameters", "hints", "outputs")}
-    stored["cases"] = tuple(map(load_case, stored["cases"]))
-    stored["expected"] = tuple(map(load, stored["expected"]))
-    stored["mistakes"] = tuple(
-        Mistake(n, text, tuple(map(load, seen))) for n, text, seen in stored["mistakes"]
-    )
-    return Checks(**stored)

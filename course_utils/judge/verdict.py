@@ -3,11 +3,10 @@
 import math
 from dataclasses import dataclass, replace
 
-from course_utils.judge.compare import difference
 from course_utils.judge.idle import is_idle
 from course_utils.judge.invoke import Plain
 from course_utils.judge.observe import Call, observe
-from course_utils.judge.suite import Checks, Outcome
+from course_utils.judge.suite import Checks, Mistake, Outcome
 
 ASPECTS_SHARE = 0.25
 CHANGED_ARGUMENT_SHARE = 0.2
@@ -43,9 +42,7 @@ class Verdict:
 def wrong_parts(checks: Checks, got: Outcome, expected: dict[str, object]) -> list[str]:
     parts = (checks.parts(got.value) if got.kind == "returned" else None) or {}
     return [
-        name
-        for name, value in expected.items()
-        if name not in parts or difference(parts[name], value, checks.rtol, checks.atol)
+        name for name, value in expected.items() if name not in parts or checks.difference(parts[name], value)
     ]
 
 
@@ -58,12 +55,44 @@ def judge(checks: Checks, call: Call) -> Verdict:
         return calls[-1][1]
 
     for case in checks.cases:
-        over = outcomes and outcomes[-1].kind in FATAL
+        over = outcomes and outcomes[-1].kind in FATAL and not _is_one_method(outcomes[-1])
         outcomes.append(outcomes[-1] if over else observe(checks, case, noting))
     wrong = [wrong_parts(checks, *pair) for pair in zip(outcomes, checks.expected_parts, strict=True)]
     if any(wrong) and all(o.kind in ("returned", "unusable") for o in outcomes) and is_idle(calls):
         outcomes = [replace(outcome, idle=True) for outcome in outcomes]
     return Verdict(checks, outcomes, wrong)
+
+
+def _is_one_method(outcome: Outcome) -> bool:
+    """Whether what is unfinished is one step of a sequence, so that the rest of the class may work."""
+    return outcome.kind == "unfinished" and outcome.value is not None
+
+
+def alike(checks: Checks, got: Outcome, other: Outcome) -> bool:
+    if got.kind != other.kind or (checks.probe and got.idle != other.idle):  # facts alone hide that
+        return False
+    if got.kind == "returned":
+        differ = checks.likeness.difference  # one way round, it passes over facts that only `got` has
+        return not (differ(got.value, other.value) or (checks.plots and differ(other.value, got.value)))
+    return got.kind == "stopped" or got.error == other.error
+
+
+def possible_mistakes(verdict: Verdict) -> list[Mistake]:
+    def changes_arguments(mistake: Mistake) -> bool:
+        return any(outcome and outcome.changed for outcome in mistake.outcomes)
+
+    possible = [m for m in verdict.checks.mistakes if verdict.changed or not changes_arguments(m)]
+    return sorted(possible, key=changes_arguments, reverse=True)
+
+
+def known_mistake(verdict: Verdict) -> Mistake | None:
+    """The declared mistake that behaves as the answer does on every case."""
+    return next((m for m in possible_mistakes(verdict) if _explains_all(m, verdict)), None)
+
+
+def _explains_all(mistake: Mistake, verdict: Verdict) -> bool:
+    rows = zip(verdict.outcomes, mistake.outcomes, verdict.wrong, strict=True)
+    return all(alike(verdict.checks, got, known) if known else not wrong for got, known, wrong in rows)
 
 
 def passes(checks: Checks, call: Call) -> bool:
@@ -102,7 +131,20 @@ def score(*verdicts: Verdict) -> float:
     points = verdicts[0].checks.points
     if all(verdict.passed for verdict in verdicts):
         return points
-    criteria = earned(*verdicts)
+    share = _declared_share(verdicts)
+    return math.floor(round(points * (_share(verdicts) if share is None else share) * 100, 6)) / 100
+
+
+def _declared_share(verdicts: tuple[Verdict, ...]) -> float | None:
+    """A mistake's credit, for an answer that makes that mistake and no other."""
+    if all(mistake.credit is None for mistake in verdicts[-1].checks.mistakes):
+        return None
+    known = [known_mistake(verdict) for verdict in verdicts if not verdict.passed]
+    return known[0].credit if known[0] and all(m and m.name == known[0].name for m in known) else None
+
+
+def _share(verdicts: tuple[Verdict, ...]) -> float:
+    criteria = earned(*(verdicts[-1:] if verdicts[0].checks.is_sealed else verdicts))
     plain = [met for (aspect, _), met in criteria.items() if not aspect]
     extra = [met for (aspect, _), met in criteria.items() if aspect]
     share = sum(plain) / len(plain)
@@ -110,4 +152,4 @@ def score(*verdicts: Verdict) -> float:
         share += ASPECTS_SHARE * (sum(extra) / len(extra) - share)
     if any(verdict.changed for verdict in verdicts):
         share *= 1 - CHANGED_ARGUMENT_SHARE
-    return math.floor(round(points * share * 100, 6)) / 100
+    return share

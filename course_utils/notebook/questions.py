@@ -9,7 +9,7 @@ from course_utils.notebook.cells import Cell
 
 Kind = Literal["check", "assert", "person"]  # grading/by_<kind>.py scores it
 
-_CHECK = re.compile(r"^check\((\w+)\)\s*(#.*)?$", re.MULTILINE)
+_CHECK = re.compile(r"""^check\((["']?)(\w+)\1\)\s*(#.*)?$""", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,12 @@ class Question:
         return self.kind != "assert"
 
 
+def checked_by(cell: Cell) -> str:
+    """The name in the cell's `check(f)` or `check("x")`, if it has one."""
+    call = _CHECK.search(cell.source)
+    return call[2] if call else ""
+
+
 def key_of(notebook: str, grade_id: str, notebooks: int) -> str:
     return f"{notebook}/{grade_id}" if notebooks > 1 else grade_id
 
@@ -53,8 +59,8 @@ def _questions(notebook: str, cells: list[Cell], count: int, has_checks: bool) -
         key = key_of(notebook, cell.grade_id, count)
         if cell.is_manual:
             yield Question(key, key, "person", cell.points, notebook, cell.grade_id, key)
-        elif cell.is_test and has_checks and (call := _CHECK.search(cell.source)):
-            yield Question(key, call[1], "check", cell.points, notebook, cell.grade_id, call[1])
+        elif cell.is_test and has_checks and (name := checked_by(cell)):
+            yield Question(key, name, "check", cell.points, notebook, cell.grade_id, name)
         elif cell.is_test:
             yield Question(key, key, "assert", cell.points, notebook, cell.grade_id, latest)
         if cell.is_answer and cell.kind == "code":

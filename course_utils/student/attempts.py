@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,12 @@ from course_utils.judge.explain import blocked, explain
 from course_utils.judge.invoke import names_read, variables_read
 from course_utils.judge.local import local_call
 from course_utils.judge.result import Result
+from course_utils.judge.rules import enforce
 from course_utils.judge.suite import CHECKS, Checks, Suite
 from course_utils.judge.verdict import judge
 from course_utils.notebook.statements import split_statements
-from course_utils.student.library import installed_suites, nearby_suite
+from course_utils.student.library import current_suite, installed_suites, nearby_suite
+from course_utils.student.rules import breach_at_home
 
 Function = Callable[..., Any]
 Namespace = dict[str, Any]
@@ -24,7 +27,7 @@ Namespace = dict[str, Any]
 class Attempt:
     suite: Suite
     name: str
-    function: Function
+    function: Any  # or the class, or the value of the variable
     namespace: Namespace = field(repr=False)
 
     @property
@@ -34,7 +37,8 @@ class Attempt:
     def result(self, known: dict[str, Result] | None = None) -> Result:
         known = {} if known is None else known
         if self.name not in known:
-            known[self.name] = self._judge(known)
+            breach = partial(breach_at_home, self.suite, self.name, self.function, self.namespace)
+            known[self.name] = enforce(self.checks, self._judge(known), breach)
         return known[self.name]
 
     def _judge(self, known: dict[str, Result]) -> Result:
@@ -55,9 +59,7 @@ class Attempt:
 
 
 def passes(suite: Suite, name: str, namespace: Namespace, known: dict[str, Result]) -> bool:
-    if not callable(function := namespace.get(name)):
-        return False
-    return Attempt(suite, name, function, namespace).result(known).state == "passed"
+    return name in namespace and Attempt(suite, name, namespace[name], namespace).result(known).is_done
 
 
 def _with_warning(result: Result, variables: list[str], suite: Suite) -> Result:
@@ -73,12 +75,17 @@ def _with_warning(result: Result, variables: list[str], suite: Suite) -> Result:
 def find_attempt(function: Function | str, namespace: Namespace) -> Attempt:
     """The exercise that `function` answers. `namespace` is the caller's, where a name is looked up."""
     if isinstance(function, str):
+        if (suite := current_suite(namespace)) and function in suite.variables:
+            return Attempt(suite, function, namespace.get(function), namespace)
         if function not in namespace:
             _suites_with([function])
             raise CourseError(f"Run the cell that defines `{function}`, then pass it without quotes.")
         function = namespace[function]
     if not callable(function):
-        raise CourseError("Pass the function itself, with no brackets after it: for example, check(softmax).")
+        raise CourseError(
+            "Pass the function itself, with no brackets after it: for example, check(softmax). "
+            'For a variable, pass its name in quotes: check("total").'
+        )
     names = [getattr(function, "__name__", "")]
     names += [name for name, value in list(namespace.items()) if value is function]
     if not any(namespace.get(name) is function for name in names):

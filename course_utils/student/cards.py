@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from course_utils.judge.choices import Menu
 from course_utils.judge.result import Result
 from course_utils.student.steps import Step
 
@@ -15,6 +16,13 @@ def show_result(result: Result) -> None:
 
 def show_hint(title: str, text: str, more: str) -> None:
     _show(f"{title}: {text} {more}".strip(), "hint", title=title, text=text, more=more)
+
+
+def show_menu(name: str, menu: Menu) -> None:
+    """Plain text cannot hide an explanation until it is asked for, so it has none."""
+    options = [f"({letter}) {option.text}" for letter, option in menu.lettered.items()]
+    plain = [menu.question, *options, menu.how_to_answer(name) if menu.graded else ""]
+    _show("\n".join(filter(None, plain)), "menu", name=name, menu=menu)
 
 
 def show_note(text: str) -> None:

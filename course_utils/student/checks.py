@@ -11,7 +11,7 @@ from course_utils.judge.observe import first_call
 from course_utils.judge.result import Result
 from course_utils.student import guide
 from course_utils.student.attempts import Attempt, Function, find_attempt
-from course_utils.student.cards import kernel_shell, show_hint, show_result, show_step
+from course_utils.student.cards import kernel_shell, show_hint, show_note, show_result, show_step
 from course_utils.student.library import source_notebook
 from course_utils.student.steps import CATCH_UP, Step, step_for, step_for_this_cell, waiting_for
 
@@ -33,9 +33,9 @@ def check(function: Function | str) -> float | None:
     attempt = _find(function)
     result = attempt.result()
     mode = os.environ.get("NBGRADER_EXECUTION")
-    if mode == "validate" and result.state != "passed":
+    if mode == "validate" and not result.is_done:
         raise CheckFailed(result.message)
-    if not mode and result.state != "passed" and (step := _step_before(attempt)):
+    if not mode and not result.is_done and (step := _step_before(attempt)):
         show_step(step)
     else:
         show_result(result)
@@ -47,23 +47,42 @@ def hint(function: Function | str) -> None:
     """Show the next hint for your function. Run it again for another."""
     exercise = _find(function)
     key, hints = (exercise.suite.lesson, exercise.name), exercise.checks.hints
+    if not hints:
+        show_note(f"There are no hints for `{exercise.name}`.")
+        return
     index = _hints_given[key] % len(hints)
     _hints_given[key] += 1
     more = ""
     if index + 1 < len(hints):
         more = "Run this again for the next hint."
     elif source_notebook(exercise.suite.lesson):
-        more = f"Still stuck? Once you have tried, `solution({exercise.name})` shows a worked solution."
+        call = f"solution({exercise.checks.argument})"
+        more = f"Still stuck? Once you have tried, `{call}` shows a worked solution."
     show_hint(f"Hint {index + 1} of {len(hints)} for {exercise.name}", hints[index], more)
 
 
-def example(function: Function | str, number: int = 1) -> tuple[Any, ...]:
+class Example(tuple[Any, ...]):
+    """A case's positional arguments."""
+
+    kwargs: dict[str, Any]
+
+
+def example(function: Function | str, number: int = 1) -> Example:
     """The arguments of one of the check's cases, so that you can try `function(*example(function))`."""
     exercise = _find(function)
     cases = exercise.checks.cases
     if number not in range(1, len(cases) + 1):
         raise CourseError(f"{exercise.name} has examples 1 to {len(cases)}.")
-    return tuple(map(evaluate, first_call(exercise.checks, cases[number - 1])))
+    if exercise.checks.is_sealed:
+        raise CourseError(f"{exercise.name} is a variable, so there are no arguments to try it on.")
+    if steps := cases[number - 1].steps:
+        raise CourseError(
+            "\n".join([f"Example {number} is not one call. Paste these lines into a cell:", *steps])
+        )
+    args, kwargs = first_call(exercise.checks, cases[number - 1])
+    found = Example(map(evaluate, args))
+    found.kwargs = {name: evaluate(value) for name, value in kwargs.items()}
+    return found
 
 
 def ready(*functions: Function | str) -> bool:
@@ -74,7 +93,7 @@ def ready(*functions: Function | str) -> bool:
     known: dict[str, Result] = {}
     for function in functions:
         attempt = _find(function)
-        if attempt.result(known).state != "passed":
+        if not attempt.result(known).is_done:
             waiting.append(attempt)
     if waiting:
         step = next(filter(None, map(_step_before, waiting)), None)
@@ -88,7 +107,7 @@ def ready(*functions: Function | str) -> bool:
 
 def _step_before(attempt: Attempt) -> Step | None:
     """What to do first, if the fault lies in which cells have been run, and not in the answer."""
-    if not kernel_shell():
+    if not kernel_shell() or attempt.checks.is_sealed:
         return None
     name, namespace = attempt.name, attempt.namespace
     is_replaced = not any(value is attempt.function for value in namespace.values())

@@ -5,7 +5,8 @@ from collections.abc import Container, Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from course_utils.judge.suite import CHECKS, Suite, load_suite
+from course_utils.judge.stored import load_suite
+from course_utils.judge.suite import CHECKS, Suite
 from course_utils.notebook.cells import Cell, read_cells
 
 _PACKAGE = Path(__file__).parents[1]

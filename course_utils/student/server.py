@@ -51,7 +51,7 @@ def _shortcomings(notebook: Path) -> dict[str, str]:
     from course_utils.student.saved import written_answers
 
     card = check_notebook(notebook)
-    found = {f"check({name})": r.message for name, r in card.exercises.items() if r.state != "passed"}
+    found = {f"check({name})": r.message for name, r in card.exercises.items() if not r.is_done}
     written = written_answers(read_cells(notebook.read_bytes()), card.lesson)
     for number, text in enumerate(written.values(), 1):
         if not text:

@@ -64,7 +64,9 @@ def _step_for(name: str, suite: Suite, namespace: Namespace, in_answer: bool) ->
     if any(statement.kind == "definition" for _, statement in makers(below)):
         return Step(f"`{name}` is defined further down. Run its cell first, and then this one.")
     if name in suite.exercises:
-        start = f"def {name}({', '.join(suite.exercises[name].parameters)}):"
+        checks = suite.exercises[name]
+        starts = {"function": f"def {name}({', '.join(checks.parameters)}):", "class": f"class {name}:"}
+        start = starts.get(checks.kind, f"{name} = ...")
         return Step(f"No cell defines `{name}`. Its answer should start with this line:", code=start)
     paste = f"No cell above makes `{name}`. Put this in a new cell above, and run it:"
     if name in course_utils.__all__:
