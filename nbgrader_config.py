@@ -6,6 +6,9 @@ c = get_config()
 c.CourseDirectory.course_id = "word-vectors"
 c.CourseDirectory.ignore = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]
 c.CourseDirectory.ignore += ["exercises.py", "my_text.txt", "my_vectors.txt"]
+if "?" in __file__ or "%" in __file__:  # nbgrader pastes the folder's path into a URL
+    folder = __file__.removesuffix("nbgrader_config.py").replace("%", "%25").replace("?", "%3F")
+    c.CourseDirectory.db_url = f"sqlite:///{folder}gradebook.db"
 
 # An exchange that needs no root. For a class that shares a machine, name a folder that all can write to.
 c.Exchange.root = __file__.removesuffix("nbgrader_config.py") + "exchange"

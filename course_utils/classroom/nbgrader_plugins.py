@@ -13,11 +13,11 @@ from typing import Any
 
 from nbconvert.exporters import NotebookExporter
 from nbformat import NotebookNode
-from nbgrader.converters import BaseConverter, NbGraderException
+from nbgrader.converters import BaseConverter, GenerateAssignment, GenerateFeedback, NbGraderException
 from nbgrader.preprocessors import NbGraderPreprocessor
+from nbgrader.utils import temp_attrs
 
-from course_utils.authoring.lesson import DECLARATIONS
-from course_utils.classroom.release import build_release, tell_of_changes
+from course_utils.classroom.release import build_release, tell_of_changes, withheld
 from course_utils.classroom.run import Options, grade_class
 from course_utils.errors import CourseError
 from course_utils.judge.suite import CHECKS
@@ -31,11 +31,16 @@ Resources = dict[str, Any]
 
 
 class Engine(NotebookExporter):
-    """`nbgrader autograde` is `course grade`."""
+    """As a converter's exporter, it takes that converter over. `nbgrader autograde` is `course grade`."""
 
     def __init__(self, parent: BaseConverter, **options: Any):
         super().__init__(parent=parent, **options)
-        parent.convert_notebooks = partial(_autograde, parent)
+        if isinstance(parent, GenerateAssignment):
+            self.register_preprocessor(PrepareRelease)
+        elif isinstance(parent, GenerateFeedback):
+            self.register_preprocessor(HideHidden)
+        else:
+            parent.convert_notebooks = partial(_autograde, parent)
 
 
 class PrepareRelease(NbGraderPreprocessor):
@@ -54,9 +59,15 @@ class PrepareRelease(NbGraderPreprocessor):
                 files = build_release(course, lesson)
                 if Assignment(course, lesson).has_checks:
                     self.checks[lesson] = files[CHECKS]
-                    converter.coursedir.ignore = [*converter.coursedir.ignore, DECLARATIONS]
                 for line in [] if converter.no_database else tell_of_changes(course, lesson):
                     converter.log.warning("%s", line)
+        copy_files = converter.init_assignment
+
+        def copy_public_files(lesson: str, student: str) -> None:
+            with temp_attrs(converter.coursedir, ignore=withheld(course, lesson)):
+                copy_files(lesson, student)
+
+        converter.init_assignment = copy_public_files
         convert()
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> tuple[NotebookNode, Resources]:
@@ -76,8 +87,9 @@ class HideHidden(NbGraderPreprocessor):
 @contextmanager
 def _lessons(converter: BaseConverter) -> Iterator[tuple[Course, list[str]]]:
     """Those that the converter was asked for. An error of ours becomes one of nbgrader's."""
-    course, wanted = Course(converter.coursedir), converter.coursedir.assignment_id
+    course, wanted = Course(converter.coursedir, converter.config), converter.coursedir.assignment_id
     try:
+        converter.coursedir.db_url = course.database.render_as_string(hide_password=False)
         if (course.root / CONFIG).exists():
             open_course(course.root)  # raises if nbgrader has passed over a broken configuration
         yield course, _matching(course.lessons(), wanted) or [course.find_lesson(wanted)]

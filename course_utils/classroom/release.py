@@ -13,6 +13,7 @@ from nbgrader.coursedir import CourseDirectory
 
 from course_utils.authoring.build import PUBLIC, build_suites
 from course_utils.authoring.lesson import DECLARATIONS, load_lesson
+from course_utils.classroom.connect import connect
 from course_utils.errors import CourseError
 from course_utils.files import write_atomically
 from course_utils.grading.work import read_work
@@ -38,6 +39,12 @@ class _Errors(logging.Handler):
             self.cause = next((line for line in lines if "Error" in line.partition(":")[0]), lines[-1])
 
 
+def withheld(course: Course, lesson: str) -> list[str]:
+    """Patterns for the files that students never get. Editors leave copies of exercises.py beside it."""
+    private = [f"*{DECLARATIONS.replace('.', '*.')}*", "__pycache__", ".ipynb_checkpoints"]
+    return [*course.directory.ignore, *(private if Assignment(course, lesson).has_checks else [])]
+
+
 def generate(course: Course, lesson: str, for_graders: bool = False) -> dict[str, bytes]:
     """What nbgrader makes of the source folder. It touches neither release/ nor the gradebook.
 
@@ -50,12 +57,15 @@ def generate(course: Course, lesson: str, for_graders: bool = False) -> dict[str
     log.addHandler(errors)
     with tempfile.TemporaryDirectory() as scratch:
         # nbgrader takes a course's path and a lesson's name for patterns, so it is given plain ones.
-        directory = CourseDirectory(config=config, assignment_id="lesson", notebook_id="*")
+        directory = CourseDirectory(
+            config=config, root=str(course.root), assignment_id="lesson", notebook_id="*"
+        )
         directory.source_directory, directory.release_directory = f"{scratch}/source", f"{scratch}/release"
         directory.directory_structure = CourseDirectory.directory_structure.default_value
-        ignored = [*directory.ignore, *([DECLARATIONS] if Assignment(course, lesson).has_checks else [])]
         source = Path(scratch, "source", "lesson")
-        shutil.copytree(course.source(lesson), source, ignore=shutil.ignore_patterns(*ignored))
+        shutil.copytree(
+            course.source(lesson), source, ignore=shutil.ignore_patterns(*withheld(course, lesson))
+        )
         try:
             GenerateAssignment(directory, config=config, log=log, no_database=True).start()
         except NbGraderException as error:
@@ -84,6 +94,8 @@ def tell_of_changes(course: Course, lesson: str) -> list[str]:
 def release_lesson(course: Course, lesson: str, write: bool = True) -> bool:
     """Whether release/<lesson>/ differed from its source. It is touched only once the new one is built."""
     folder, fresh = course.release(lesson), build_release(course, lesson)
+    if write and CHECKS in fresh:
+        connect(course)  # or nbgrader's own command would hand exercises.py out
     present = read_work(folder).files if folder.is_dir() else {}
     if CHECKS in fresh and CHECKS in present and _same_checks(present[CHECKS], fresh[CHECKS]):
         fresh[CHECKS] = present[CHECKS]

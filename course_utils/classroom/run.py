@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+import msgspec
+
 from course_utils.classroom.planning import make_plan
 from course_utils.errors import CourseError, did_you_mean
 from course_utils.files import stage
@@ -125,13 +127,15 @@ def _students(ledger: Ledger, options: Options) -> list[str]:
 def _is_up_to_date(ledger: Ledger, student: str) -> bool:
     if student not in ledger.of(Scorecard):
         return False
-    card = ledger.grade(student).card
-    return (
-        (card.checks, card.engine) == (ledger.assignment.checks, engine_digest())
-        and card.status != "grader_error"
-        and card is ledger.of(Scorecard)[student][-1]  # autograded/ shows the last that was graded
-        and (ledger.course.autograded(student, ledger.lesson) / RESULT).exists()
-    )
+    card, view = ledger.grade(student).card, ledger.course.autograded(student, ledger.lesson) / RESULT
+    if (card.checks, card.engine) != (ledger.assignment.checks, engine_digest()):
+        return False
+    try:
+        return (
+            card.status != "grader_error" and msgspec.json.decode(view.read_bytes(), type=Scorecard) == card
+        )
+    except (OSError, msgspec.MsgspecError):  # autograded/ has to be made again
+        return False
 
 
 def _grade_and_record(assignment: Assignment, stale: dict[str, str], options: Options, run: Run) -> None:

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from course_utils.cli import author, deadline, demo, export, grade, gradescope, learner, pages, record
+from course_utils.cli import author, deadline, demo, export, grade, gradescope, init, learner, pages, record
 from course_utils.errors import CourseError
 
 
@@ -16,7 +16,7 @@ def course() -> None:
     """From gradient descent to word vectors: the lessons, and their autograder.
 
     Learners need `lab` and `check`. The other commands are for instructors, and run in a course folder:
-    one that holds nbgrader_config.py.
+    one that `course init` made, or any nbgrader course.
     """
 
 
@@ -32,6 +32,7 @@ for _command in (
     pages.report,
     gradescope.gradescope,
     demo.demo,
+    init.init,
     author.new,
     author.release,
     author.verify,

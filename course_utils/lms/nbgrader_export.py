@@ -25,7 +25,10 @@ class CsvExport(ExportPlugin):
     """`score` is the final score, and so is blank for work that is pending or could not be graded."""
 
     def export(self, gradebook: Gradebook) -> None:
-        course, wanted = Course(self.parent.coursedir), {str(name) for name in self.assignment}
+        course, wanted = (
+            Course(self.parent.coursedir, self.parent.config),
+            {str(name) for name in self.assignment},
+        )
         people = {one.id: (one.last_name, one.first_name, one.email) for one in gradebook.students}
         rows: list[tuple] = [_COLUMNS]
         try:

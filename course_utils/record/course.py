@@ -21,14 +21,11 @@ _ANY = "<any name>"
 @dataclass(frozen=True)
 class Course:
     directory: CourseDirectory
+    config: Config  # in nbgrader's own commands, `directory.config` lacks what the files set
 
     @property
     def root(self) -> Path:
         return Path(self.directory.root)
-
-    @property
-    def config(self) -> Config:
-        return self.directory.config
 
     def _path(self, step: str, student: str, lesson: str) -> Path:
         return Path(self.directory.format_path(step, student, lesson))
@@ -98,13 +95,13 @@ def _fill(pattern: Path) -> list[str]:
 def open_course(root: Path | None = None) -> Course:
     """The course in `root`, by default the current folder."""
     root = (root or Path.cwd()).resolve()
-    if not (root / CONFIG).is_file():
-        raise CourseError(f"{root} is not a course folder: it has no {CONFIG}. Run this in one.")
+    if not any((root / name).exists() for name in (CONFIG, "nbgrader_config.json", "source")):
+        raise CourseError(f"{root} is not a course folder: it has no {CONFIG} or source/. See `course init`.")
     app = Application(raise_config_file_errors=True)
     try:
         app.load_config_file(CONFIG, [str(root), *jupyter_config_path()])
         config = app.config
         config.CourseDirectory.root = str(root / config.CourseDirectory.get("root", "."))
-        return Course(CourseDirectory(config=config))
+        return Course(CourseDirectory(config=config), config)
     except Exception as error:
         raise CourseError(f"{CONFIG} cannot be loaded: {type(error).__name__}: {error}") from None

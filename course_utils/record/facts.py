@@ -80,6 +80,8 @@ class Mark:
 
 @dataclass(frozen=True)
 class Comment:
+    """One that names no work is for no known answer, and so is shown with any."""
+
     student: str
     cell: str
     work: str

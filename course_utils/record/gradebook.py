@@ -40,7 +40,7 @@ def back_up(course: Course, suffix: str) -> None:
 
 def _bring_home(course: Course) -> None:
     """With `?` or `%` in the course's path, format 1 kept the gradebook wherever that URL led."""
-    path, astray = _file_of(course.database), _file_of(make_url(course.directory.db_url))
+    path, astray = _file_of(course.database), _file_of(make_url(f"sqlite:///{course.root}/gradebook.db"))
     is_format_1 = (course.root / ".course" / "secret").exists()
     if is_format_1 and path and astray and astray.is_file() and not path.exists():
         _copy(astray, path)

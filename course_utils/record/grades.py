@@ -140,7 +140,7 @@ def grade_of(facts: Dossier, assignment: Assignment, deadline: Deadline) -> Grad
         remarks.append(lateness.problem)
     grade = Grade(
         attempt.student,
-        facts.name or attempt.identity.name or attempt.student,
+        (facts.name != attempt.student and facts.name) or attempt.identity.name or attempt.student,
         attempt.identity,
         card,
         assignment.max_score,
@@ -159,7 +159,7 @@ def _scored(grade: Grade, facts: Dossier, assignment: Assignment, deadline: Dead
         marks[assignment.key_now(mark.question)].append(mark)
     for comment in facts.comments:
         cell = assignment.key_now(comment.cell)
-        if cell in answers and is_on(comment, card, answers[cell]):
+        if cell in answers and (not comment.work or is_on(comment, card, answers[cell])):
             comments[cell] = comment.text
     standings = with_excuses(
         {q.id: standing_of(q, card, answers[q.id], marks[q.id], facts.rulings) for q in assignment.questions}

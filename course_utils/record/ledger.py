@@ -30,6 +30,7 @@ from course_utils.record.facts import (
     Origin,
     Ruling,
     Store,
+    Undo,
     by_student,
 )
 from course_utils.record.gradebook import transaction
@@ -113,7 +114,7 @@ class Ledger:
         facts = list(facts)
         self.store.add(facts)
         for kind in set(map(type, facts)):
-            self._facts.pop(kind, None)
+            self._facts.pop(Attempt if kind is Undo else kind, None)
         for student in {getattr(fact, "student", EVERYONE) for fact in facts}:
             self.refresh(student)
 
@@ -246,7 +247,7 @@ class Ledger:
             for one in (*shown, Shown(EVERYONE, date=dates[EVERYONE]))
             if one != self._shown.get(one.student)
         ]
-        for one in shown:  # the formgrader must not show one attempt's notebook over another's rows
-            if one.student in self._shown and one.work != self._shown[one.student].work:
+        for one in shown:  # the formgrader must not show a notebook whose answers or points are not its rows'
+            if one.student in self._shown and one.subject != self._shown[one.student].subject:
                 shutil.rmtree(self.course.autograded(one.student, self.lesson), ignore_errors=True)
         self.store.replace(Shown, [*gone, *(one.student for one in shown)], shown)

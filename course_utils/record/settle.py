@@ -6,7 +6,7 @@ from typing import Any
 
 from course_utils.errors import CourseError, did_you_mean
 from course_utils.record.doubts import Doubt
-from course_utils.record.facts import EVERYONE, Mark, Ruling
+from course_utils.record.facts import EVERYONE, Comment, Mark, Ruling
 from course_utils.record.grades import Grade
 from course_utils.record.ledger import Ledger
 from course_utils.record.timestamps import read_time
@@ -33,6 +33,8 @@ def settle(
             is_meant = about in ("", doubt.question) or (doubt.kind == "held" and about in doubt.detail)
             if doubt.kind == kind and is_meant and (not students or grade.student in students):
                 facts[_fact(grade, doubt, decision, grade.student if students else EVERYONE, marker)] = None
+                if (kind, decision) == ("changed", "keep"):
+                    facts |= dict.fromkeys(_comment_with(ledger, grade, doubt.question, marker))
                 settled.add(grade.student)
     ledger.add(facts)
     return len(settled)
@@ -53,6 +55,14 @@ def _fact(grade: Grade, doubt: Doubt, decision: str, whom: str, marker: str) -> 
     scale = points / old.points if decision == "scale" else 1
     score = None if old.score is None else min(round(old.score * scale, 6), points)
     return grade.mark(doubt.question, score, old.extra and round(old.extra * scale, 6), marker)
+
+
+def _comment_with(ledger: Ledger, grade: Grade, question: str, marker: str) -> list[Comment]:
+    """The comment that went with a doubted mark goes with it to the new answer, unless that has its own."""
+    standing = grade.standings[question]
+    cell, work = standing.question.answer, standing.doubted and standing.doubted.work
+    old = [one for one in ledger.of(Comment).get(grade.student, []) if (one.cell, one.work) == (cell, work)]
+    return [grade.comment(cell, old[-1].text, marker)] if old and cell not in grade.comments else []
 
 
 def excuse(ledger: Ledger, students: dict[str, bool]) -> list[str]:

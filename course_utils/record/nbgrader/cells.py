@@ -34,18 +34,19 @@ class Layout:
 
 
 def create_tables(db: Connection) -> None:
-    """nbgrader would run the program `alembic` for this, which is slow, and may not be on the PATH."""
-    if not inspect(db).has_table(api.Assignment.__tablename__):
-        from alembic.runtime.migration import MigrationContext
-        from alembic.script import ScriptDirectory
-        from nbgrader.dbutil import ALEMBIC_DIR
+    """Or bring them up to date. nbgrader would run `alembic` for this, which may not be on the PATH."""
+    from alembic.operations import Operations
+    from alembic.runtime.migration import MigrationContext
+    from alembic.script import ScriptDirectory
+    from nbgrader.dbutil import ALEMBIC_DIR
 
-        MigrationContext.configure(db).stamp(ScriptDirectory(ALEMBIC_DIR), "head")
-        api.Base.metadata.create_all(db)
-
-
-def stored_lessons(db: Connection) -> list[str]:
-    return list(db.scalars(select(api.Assignment.__table__.c.name)))
+    context, scripts = MigrationContext.configure(db), ScriptDirectory(ALEMBIC_DIR)
+    if inspect(db).has_table(api.Assignment.__tablename__):
+        with Operations.context(context):
+            for step in reversed(list(scripts.iterate_revisions("head", context.get_current_revision()))):
+                step.module.upgrade()
+    context.stamp(scripts, "head")
+    api.Base.metadata.create_all(db)
 
 
 def read_layout(db: Connection, lesson: str) -> Layout:

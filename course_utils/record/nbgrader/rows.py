@@ -45,6 +45,11 @@ class Shown:
     entries: dict[str, Entry] = field(default_factory=dict)  # by row
     date: float | None = None
 
+    @property
+    def subject(self) -> tuple[str, set[tuple[str, str, float]]]:
+        """The work, answers and points that the rows are about."""
+        return self.work, {entry[:3] for entry in self.entries.values()}
+
 
 BLANK = (None, None, "")
 
@@ -124,11 +129,8 @@ class Rows:
         """Fill in the rows of these grades, and remove those of the students who are `gone`."""
         wanted: dict[Table, dict[str, Row]] = {table: {} for table in self._present}
         shown = [self._rows_of(grade, dates.get(grade.student) or None, wanted) for grade in grades]
-        students = {grade.student for grade in grades}
-        known = set(self.db.scalars(select(_STUDENTS.c.id).where(_STUDENTS.c.id.in_(students))))
-        if students - known:
-            self.db.execute(_STUDENTS.insert(), [{"id": student} for student in students - known])
-        students |= set(gone)
+        self._enrol({grade.student: grade.name for grade in grades})
+        students = {*(grade.student for grade in grades), *gone}
         for table in reversed(wanted):
             old = [key for key, row in self._present[table].items() if self._owner(row) in students]
             if removed := [{"row": key} for key in old if key not in wanted[table]]:
@@ -141,6 +143,16 @@ class Rows:
                 self.db.execute(table.update().where(table.c.id == bindparam("row")), changed)
         return shown
 
+    def _enrol(self, names: dict[str, str]) -> None:
+        """The formgrader calls a student with no name "None, None"."""
+        known = read_names(self.db, names)
+        if new := [{"id": key, **split_name(name)} for key, name in names.items() if key not in known]:
+            self.db.execute(_STUDENTS.insert(), new)
+        unnamed = [key for key, name in known.items() if name in ("", key) and name != names[key]]
+        if unnamed:
+            rows = [{"row": key, **split_name(names[key])} for key in unnamed]
+            self.db.execute(_STUDENTS.update().where(_STUDENTS.c.id == bindparam("row")), rows)
+
     def _owner(self, row: Row) -> str | None:
         return row.get("student_id") or self._owners.get(row["notebook_id" if "cell_id" in row else "id"])
 
@@ -151,7 +163,8 @@ class Rows:
             "id": submission,
             "assignment_id": layout.id,
             "student_id": student,
-            "timestamp": naive(grade.lateness.handed_in),
+            # nbgrader's API calls work ungraded unless this is what timestamp.txt says, or None without one.
+            "timestamp": None if grade.identity.lms else naive(grade.lateness.handed_in),
             "extension": timedelta(seconds=extension) if extension else None,
         }
         notebooks, scores = {}, by_notebook(grade.standings)
@@ -168,7 +181,7 @@ class Rows:
             }
         for cell in layout.cells.values():
             for table, values in _values(grade, cell):
-                answer, points = grade.answers[cell.key], cell.points if table is _SCORES else 0.0
+                answer, points = grade.answers[cell.key], cell.points
                 key = _id(table.name, cell.id, student, answer, points)
                 wanted[table][key] = {
                     "id": key,
@@ -211,6 +224,11 @@ def read_names(db: Connection, students: Collection[str] | None) -> dict[str, st
     query = select(_STUDENTS.c.id, _STUDENTS.c.first_name, _STUDENTS.c.last_name)
     rows = db.execute(query if students is None else query.where(_STUDENTS.c.id.in_(students)))
     return {student: " ".join(filter(None, name)) for student, *name in rows}
+
+
+def split_name(name: str) -> Row:
+    first, _, last = name.rpartition(" ")
+    return {"first_name": first, "last_name": last}
 
 
 def _id(*parts: object) -> str:
