@@ -9,8 +9,8 @@ from course_utils import cli
 from course_utils.demo import week
 from course_utils.demo.folder import make_demo_course
 from course_utils.errors import CourseError
-from course_utils.record.course import open_course
-from course_utils.record.ledger import load_grades
+from course_utils.card.course import open_course
+from course_utils.card.ledger import load_grades
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_the_demo_walks_the_week(course):
     demo = open_course(course.root / "course-demo")
     for lesson in (REGRESSION, CBOW):
         right, blank, late, renamed, copied, cut, odd, *_ = grades = load_grades(demo, lesson)
-        assert right.record.all_passed and blank.final_score == 0 and late.lateness.late
+        assert right.card.all_passed and blank.final_score == 0 and late.lateness.late
         assert "homework (1).ipynb" in str(renamed.notes) and copied.status == "graded" and cut.score is None
         assert any(r.state == "failed" and not r.mistake for r in odd.card.exercises.values())
         assert sum(bool(grade.pending) for grade in grades) == 2

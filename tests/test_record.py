@@ -155,7 +155,7 @@ def test_an_import_that_is_cut_short_lands_whole_or_not_at_all(course, monkeypat
 def test_another_lessons_download_is_refused_even_with_the_same_ids(course):
     write_source(course, "hw2")
     foreign = json.loads(json.dumps(notebook(title="x")).replace("double", "half").replace('"why"', '"how"'))
-    before = {path for path in course.root.rglob("*")}
+    before = set(course.root.rglob("*"))
     for work, name in ((notebook(title="hw2"), "hw2"), (foreign, "not in source/")):
         with pytest.raises(CourseError, match=f"{name}, not for hw. Nothing was changed"):
             download(course, {moodle(1): work, moodle(2): work, moodle(3): notebook()})

@@ -130,6 +130,8 @@ def _is_up_to_date(ledger: Ledger, student: str) -> bool:
     card, view = ledger.grade(student).card, ledger.course.autograded(student, ledger.lesson) / RESULT
     if (card.checks, card.engine) != (ledger.assignment.checks, engine_digest()):
         return False
+    if any(doubt.kind == "held" for doubt in ledger.grade(student).doubts):  # the cause may have been cured
+        return False
     try:
         return (
             card.status != "grader_error" and msgspec.json.decode(view.read_bytes(), type=Scorecard) == card
