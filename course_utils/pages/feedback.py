@@ -10,6 +10,7 @@ from course_utils.files import write_atomically
 from course_utils.grading.work import EXCHANGE_FILES, read_work
 from course_utils.lms.moodle import feedback_folder
 from course_utils.pages.outline import Outline, read_outline
+from course_utils.pages.outputs import shown_to_student
 from course_utils.pages.render import render
 from course_utils.record.assignment import Assignment
 from course_utils.record.course import Course
@@ -18,15 +19,29 @@ from course_utils.record.grades import Grade
 _TIMESTAMP, _SECRET = EXCHANGE_FILES
 
 
-def feedback_page(outline: Outline, grade: Grade) -> str:
-    return render("feedback.html", outline=outline, grade=grade)
+def feedback_page(outline: Outline, grade: Grade, autograded: Path) -> str:
+    """The cells that a `check` scores have no outputs, which saves reading a lesson's notebook."""
+    ran = {
+        question.notebook
+        for section in outline.sections
+        for question in section.questions
+        if section.is_code and question.kind != "check"
+    }
+    outputs = {
+        key: shown
+        for name in ran
+        for cell, shown in shown_to_student(autograded / f"{name}.ipynb").items()
+        for key in (cell, f"{name}/{cell}")
+    }
+    return render("feedback.html", outline=outline, grade=grade, outputs=outputs)
 
 
 def write_feedback(course: Course, lesson: str, grades: list[Grade]) -> dict[str, Path]:
     """Returns each student's page."""
     outline, pages = read_outline(Assignment(course, lesson)), {}
     for grade in grades:
-        folder, page = course.feedback(grade.student, lesson), feedback_page(outline, grade)
+        folder = course.feedback(grade.student, lesson)
+        page = feedback_page(outline, grade, course.autograded(grade.student, lesson))
         pages[grade.student] = folder / f"{lesson}.html"
         write_atomically(pages[grade.student], page)
         _prepare_for_exchange(folder, course.submitted(grade.student, lesson), page)

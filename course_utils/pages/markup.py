@@ -73,12 +73,12 @@ def _parser(keep_tags: bool) -> mistune.Markdown:
 def markdown(text: str, keep_tags: bool = False) -> Markup:
     """HTML tags in `text` are shown as text. With `keep_tags`, the harmless ones take effect."""
     if len(text) > MAX_FORMATTED:
-        return _plain(text)
+        return plain(text)
     try:
         rendered = str(_parser(keep_tags)(text))
     except RecursionError:
-        return _plain(text)
-    return _plain(text) if len(rendered) > _MAX_RENDERED else Markup(_CLEANER.clean(rendered))
+        return plain(text)
+    return plain(text) if len(rendered) > _MAX_RENDERED else Markup(_CLEANER.clean(rendered))
 
 
 @lru_cache(maxsize=8192)
@@ -89,12 +89,12 @@ def _highlighted(line: str) -> str:
 def python(code: str) -> Markup:
     """Lexing is most of a page's cost, and a class has most lines in common, so each is lexed once."""
     if len(code) > MAX_FORMATTED:
-        return _plain(code)
+        return plain(code)
     lines = "".join(map(_highlighted, _LINE.findall(code.rstrip() + "\n")))
     return Markup(f'<pre class="python">{lines}</pre>')
 
 
-def _plain(text: str) -> Markup:
+def plain(text: str) -> Markup:
     left_out = len(text) - MAX_SHOWN
     more = f"\n[and {left_out:,} more characters, in the notebook]" if left_out > 0 else ""
     return Markup('<pre class="plain">{}{}</pre>').format(text[:MAX_SHOWN], more)

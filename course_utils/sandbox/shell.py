@@ -1,7 +1,6 @@
 """An IPython shell that runs a notebook's cells and collects their outputs, without a kernel."""
 
 import asyncio
-import base64
 import io
 import re
 import subprocess
@@ -45,15 +44,15 @@ class _Stream(io.TextIOBase):
         return len(text)
 
 
-def _shown(data: dict[str, Any]) -> dict[str, Any]:
-    image = data.get("image/png")
-    return {**data, "image/png": base64.b64encode(image).decode()} if isinstance(image, bytes) else data
-
-
 class _Publisher(DisplayPublisher):
-    def publish(self, data: dict[str, Any], *_args: Any, **_kwargs: Any) -> None:
+    def publish(self, data: dict[str, Any], *_args: Any, **options: Any) -> None:
         assert self.shell
-        self.shell.outputs.display(_shown(data))
+        name = (options.get("transient") or {}).get("display_id")
+        self.shell.outputs.display(data, name, options.get("update", False))
+
+    def clear_output(self, wait: bool = False) -> None:
+        assert self.shell
+        self.shell.outputs.clear(wait)
 
 
 class _Hook(DisplayHook):
@@ -62,7 +61,7 @@ class _Hook(DisplayHook):
 
     def write_format_data(self, format_dict: dict[str, Any], md_dict: Any = None) -> None:
         assert self.shell
-        self.shell.outputs.result(_shown(format_dict))
+        self.shell.outputs.result(format_dict)
 
 
 class _Compiler(CachingCompiler):
