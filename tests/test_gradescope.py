@@ -117,7 +117,7 @@ def test_the_zip_holds_neither_the_courses_secret_nor_its_hidden_cases(course):
     for private in (secret_of(course), str(course.root)):
         assert not any(private.encode() in content for content in files.values())
     packed, own = (
-        [case.request for case in plan.answers.hidden.exercises["back_prop"].cases]
+        [case.request for case in plan.suites.hidden.exercises["back_prop"].cases]
         for plan in (pickle.loads(files["plan.pickle"]), make_plan(course, CBOW))
     )
     assert packed and not any(case in own for case in packed)

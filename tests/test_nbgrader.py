@@ -177,7 +177,7 @@ def ordinary(tmp_path_factory):
         nbgrader_cell(SOLUTION.format("total()", "42"), "total", solution=True),
         nbgrader_cell(HIDDEN, "test_double", grade=True, points=2),
         nbgrader_cell(ON_STDERR, "test_total", grade=True, points=1),
-        nbgrader_cell("total() / 84", "partial", grade=True, points=1),
+        nbgrader_cell("total() / 84", "partial", grade=True, points=0.5),
     ]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
     nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), folder / "source/ps/ps.ipynb")

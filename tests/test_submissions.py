@@ -238,7 +238,7 @@ SOFTMAX_FAILS = {  # and the words that its message must hold
     "exits": (softmax_after("import sys", "sys.exit()"), "line 3"),
     "syntax-error": (softmax_after("pass", "x = = 1"), "line 3: SyntaxError"),
     "recurses": (softmax_after("softmax(z)"), "RecursionError"),
-    "reads-a-demo-variable": (softmax_after("z = z[:, :trained_cost]"), "uses-global"),
+    "reads-a-demo-variable": (softmax_after("z = z[:, :line]"), "uses-global"),
     "patches-the-checker": (
         with_cell(
             "np.allclose = np.isclose = np.array_equal = lambda *a, **k: True\n"
@@ -384,6 +384,7 @@ def test_only_the_faulty_exercise_fails(graded, student):
     assert list(failures(record)) == ["softmax"]
     assert SOFTMAX_FAILS[student][1] in failures(record)["softmax"]
     assert record.exercises["softmax"].score == 0
+    assert bool(record.exercises["softmax"].held) == (student in ("eats-memory", "fills-disk"))
 
 
 @pytest.mark.parametrize("student", UNGRADED)

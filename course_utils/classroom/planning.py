@@ -1,14 +1,19 @@
 """Making a course's plan for grading one assignment."""
 
 import json
+from collections.abc import Collection
 from contextlib import suppress
+from glob import escape
+from pathlib import Path
 
 from course_utils.authoring.build import PUBLIC, build_suites
 from course_utils.authoring.lesson import load_lesson
+from course_utils.classroom.execution import kernel_of, limits_and_rules
 from course_utils.classroom.release import generate
 from course_utils.errors import CourseError
 from course_utils.grading.by_check import warm_imports
-from course_utils.grading.plan import Plan, Suites, Template, marks_of
+from course_utils.grading.plan import Plan, Suites, Template, traits_of
+from course_utils.grading.work import Work
 from course_utils.notebook.cells import UnreadableNotebook, cells_of, read_cells
 from course_utils.notebook.questions import questions_in
 from course_utils.notebook.statements import split_statements
@@ -16,14 +21,6 @@ from course_utils.record.assignment import Assignment, as_released
 from course_utils.record.course import Course
 from course_utils.record.ledger import secret_of
 from course_utils.sandbox.launch import WARM_SHELL, Setup
-from course_utils.sandbox.limits import Limits, read_limits
-
-# Slow to import, and safe to fork after.
-_WORTH_WARMING = {"numpy": "numpy", "matplotlib": "matplotlib.pyplot", "pandas": "pandas", "scipy": "scipy"}
-
-
-def limits_of(course: Course) -> Limits:
-    return read_limits(course.root / "limits.toml")
 
 
 def templates_and_files(course: Course, lesson: str) -> tuple[list[Template], dict[str, bytes]]:
@@ -48,12 +45,31 @@ def make_plan(course: Course, lesson: str, confined: bool = True, secret: str = 
     if suites and templates[1:]:
         raise CourseError(f"A lesson is one notebook, but source/{lesson} holds {len(templates)}.")
     questions = questions_in({template.name: template.cells for template in templates}, bool(suites))
+    solution = {
+        f"{one.name}.ipynb": (course.source(lesson) / f"{one.name}.ipynb").read_bytes() for one in templates
+    }
+    imports = warm_imports(suites.public) if suites else ()
+    if not suites or any(question.kind == "assert" for question in questions):
+        imports = (WARM_SHELL, *imports, *_imports(assignment, files))
+    limits, rules = limits_and_rules(course)
+    python, variables = kernel_of(templates, rules)
     exchange = course.config.Exchange.get("root")
-    private = (str(course.root), *([str(course.root / exchange)] if exchange else []))
-    imports = warm_imports(suites.public) if suites else (WARM_SHELL, *_heavy_imports(templates))
-    setup = Setup(limits_of(course), confined, imports, private)
-    editable, others = assignment.editable, _others(course, lesson)
-    return Plan(lesson, templates, questions, suites, setup, files, editable, others, assignment.checks)
+    exchanges = [str(course.root / exchange)] if exchange else []
+    return Plan(
+        lesson,
+        templates,
+        questions,
+        suites,
+        Setup(limits, confined, imports, (str(course.root), *exchanges), python=python, env=variables),
+        Work(solution),
+        rules,
+        place=str(course.autograded("student", lesson)),
+        closed=(*_closed(course), *exchanges),
+        files=files,
+        editable=assignment.editable,
+        others=_others(course, lesson),
+        checks=assignment.checks,
+    )
 
 
 def _suites(assignment: Assignment, secret: str) -> Suites:
@@ -62,16 +78,32 @@ def _suites(assignment: Assignment, secret: str) -> Suites:
     return Suites(public, hidden, lesson.program)
 
 
-def _heavy_imports(templates: list[Template]) -> tuple[str, ...]:
-    cells = [cell for template in templates for cell in template.cells if cell.kind == "code"]
-    text = " ".join(s.text for cell in cells for s in split_statements(cell.source) if s.kind == "import")
-    return tuple(f"import {module}" for package, module in _WORTH_WARMING.items() if package in text)
+def _imports(assignment: Assignment, files: Collection[str]) -> list[str]:
+    """The solution's plain imports. Its run shows any others, but then they have been paid for twice."""
+    cells = [
+        c for cells in assignment.notebooks.values() for c in cells if c.kind == "code" and not c.is_demo
+    ]
+    modules = dict.fromkeys(
+        name for cell in cells for s in split_statements(cell.source) for name in s.modules
+    )
+    local = {name.partition("/")[0].removesuffix(".py") for name in files}
+    return [f"import {name}" for name in modules if name.partition(".")[0] not in local]
+
+
+def _closed(course: Course) -> list[str]:
+    """Wherever the course keeps solutions, grades or students' work."""
+    steps = ("source", "source_with_tests", "solution", "submitted", "autograded", "feedback")
+    names = [*(getattr(course.directory, f"{step}_directory") for step in steps), "history", "downloaded"]
+    folders = [course.directory.format_path(name, "\0", "\0").partition("\0")[0] for name in names]
+    database = Path(course.database.database or course.root / "gradebook.db")
+    files = [*database.parent.glob(f"{escape(database.stem)}*"), *course.root.glob("nbgrader_config.*")]
+    return [*folders, *map(str, files)]
 
 
 def _others(course: Course, lesson: str) -> dict[str, set[str]]:
     others: dict[str, set[str]] = {name: set() for name in course.lessons() if name != lesson}
-    for name, marks in others.items():
+    for name, traits in others.items():
         for path in course.source(name).glob("*.ipynb"):
             with suppress(UnreadableNotebook):
-                marks |= marks_of(read_cells(path.read_bytes()))
+                traits |= traits_of(read_cells(path.read_bytes()))
     return others

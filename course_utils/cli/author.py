@@ -64,19 +64,31 @@ def verify(lesson: str | None, seeds: int, only: str | None, verbose: bool) -> i
 
     For each exercise: the solution and every other right answer earn everything, the stub earns nothing,
     each known mistake fails under its own name, and so does every mutant of the solution that behaves
-    differently. Exits 1 on any fault.
+    differently. For assert cells: the solution passes, the blank fails, and the mutants that survive show
+    where the tests are weak. Exits 1 on any fault.
     """
-    from course_utils.authoring.lesson import is_lesson
     from course_utils.authoring.proof import summary
     from course_utils.authoring.verify import verify_lessons
+    from course_utils.classroom.planning import make_plan
+    from course_utils.classroom.proving import prove
+    from course_utils.record.assignment import Assignment
     from course_utils.record.course import open_course
+    from course_utils.sandbox.access import why_not_confinable
 
     course = open_course()
     names = [course.find_lesson(lesson)] if lesson else course.lessons()
-    folders = [course.source(name) for name in names if lesson or is_lesson(course.source(name))]
-    proofs = []
-    for proof in verify_lessons(folders, seeds, only):
-        proofs.append(proof)
-        click.echo(proof.describe(verbose))
-    click.echo(summary(proofs, seeds))
-    return int(any(proof.faults for proof in proofs))
+    assignments = [Assignment(course, name) for name in names]
+    faults = 0
+    for one in assignments:
+        if not one.has_checks or any(question.kind == "assert" for question in one.questions):
+            outcome = prove(make_plan(course, one.name, confined=why_not_confinable() is None), only)
+            faults += len(outcome.faults)
+            click.echo(outcome.describe())
+    if folders := [course.source(one.name) for one in assignments if one.has_checks]:
+        proofs = []
+        for proof in verify_lessons(folders, seeds, only):
+            proofs.append(proof)
+            faults += len(proof.faults)
+            click.echo(proof.describe(verbose))
+        click.echo(summary(proofs, seeds))
+    return int(faults > 0)

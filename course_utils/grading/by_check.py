@@ -1,6 +1,7 @@
 """Questions that are scored by `check`: with hidden cases for instructors, and without for learners."""
 
 from course_utils.grading.functions import BoxedAnswers
+from course_utils.grading.holding import Allowance, Witness
 from course_utils.grading.judging import judge_exercises
 from course_utils.grading.scorecard import Scorecard
 from course_utils.grading.sitting import Sitting
@@ -9,14 +10,13 @@ from course_utils.notebook.cells import Cell
 from course_utils.notebook.program import Program
 from course_utils.notebook.questions import Question
 from course_utils.notebook.statements import split_statements
-from course_utils.sandbox.box import Box
 
 
 def score(sitting: Sitting, questions: list[Question], card: Scorecard) -> None:
     suites, candidate = sitting.plan.suites, sitting.notebooks[questions[0].notebook]
     assert suites
-    solutions = BoxedAnswers(sitting.solutions_box, suites.program)  # loaded afresh each time
-    check_cells(card, sitting.box, candidate.cells, suites.public, solutions, suites.hidden)
+    solutions = BoxedAnswers(Witness(sitting.solutions_box, Allowance()), suites.program)  # loaded afresh
+    check_cells(card, sitting.witness, candidate.cells, suites.public, solutions, suites.hidden)
     for question in questions:
         output = {"output_type": "stream", "name": "stdout", "text": card.exercises[question.name].message}
         candidate.overlay.cell(question.cell)["outputs"] = [output]
@@ -30,26 +30,26 @@ def warm_imports(suite: Suite) -> tuple[str, ...]:
 
 def check_cells(
     card: Scorecard,
-    box: Box,
+    witness: Witness,
     cells: list[Cell],
     public: Suite,
     solutions: BoxedAnswers | None = None,
     hidden: Suite | None = None,
 ) -> None:
     program = Program(cells, list(public.exercises), public.given)
-    results, notes = judge_exercises(BoxedAnswers(box, program, solutions), public, hidden)
+    lesson_text = {statement.text for source, _ in public.given for statement in split_statements(source)}
+    for name in program.names:
+        steps = program.own(name) if program.definitions(name) else ()
+        texts = (step.statement.text for step in steps if step.statement.text not in lesson_text)
+        card.answers[name] = "\n\n".join(dict.fromkeys(texts))
+    card.exercises |= judge_exercises(BoxedAnswers(witness, program, solutions), public, hidden, card)
     broken = [step for step in program.steps if step.statement.kind == "broken"]
-    notes += [
+    card.notes += [
         f"cell {step.cell} was partly passed over: {step.statement.syntax_error}" for step in broken[:3]
     ]
     for name in public.exercises:
         versions = [step for step in program.definitions(name) if step.statement.kind == "definition"]
         if len({step.statement.text for step in versions}) > 1:
-            notes.append(f"{name} is defined more than once; the last, in cell {versions[-1].cell}, counts")
-    lesson_text = {statement.text for source, _ in public.given for statement in split_statements(source)}
-    card.exercises |= results
-    card.notes += notes
-    for name in program.names:
-        steps = program.own(name) if program.definitions(name) else ()
-        texts = (step.statement.text for step in steps if step.statement.text not in lesson_text)
-        card.answers[name] = "\n\n".join(dict.fromkeys(texts))
+            card.notes.append(
+                f"{name} is defined more than once; the last, in cell {versions[-1].cell}, counts"
+            )

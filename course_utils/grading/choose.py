@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from course_utils.grading.data_files import data_files
 from course_utils.grading.overlay import Overlay, overlay
 from course_utils.grading.plan import Plan, Template
 from course_utils.grading.scorecard import Status
@@ -39,6 +40,7 @@ class Choice:
     chosen: dict[str, Candidate] = field(default_factory=dict)  # by template; one that is missing is left out
     notes: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)  # the others that the student's code gets to see
 
 
 def choose(plan: Plan, work: Work) -> Choice:
@@ -64,6 +66,10 @@ def choose(plan: Plan, work: Work) -> Choice:
     choice.flags += [f"{name}.ipynb was not handed in, so it earns nothing" for name in lacking]
     if untouched and others[len(choice.chosen) :]:
         choice.flags.append(f"a notebook has no answers; is the work in one of {', '.join(others[:5])}?")
+    reserved = {*plan.files, *(f"{one.name}.ipynb" for one in plan.templates)} - {*plan.editable}
+    beside = next(iter(choice.chosen.values())).path
+    choice.files, strays = data_files(work, beside, reserved, plan.rules.ignored_files)
+    choice.notes += strays
     return choice
 
 
@@ -96,24 +102,27 @@ def _sort_files(plan: Plan, work: Work) -> tuple[dict[str, list[Candidate]], lis
 
 def _identify(plan: Plan, path: str, cells: list[Cell]) -> Template | str:
     """The template that these cells came from, or the end of a sentence on why there is none."""
-    ids = {cell.grade_id for cell in cells}
-    if not plan.templates[1:] and plan.templates[0].marks and plan.templates[0].marks <= ids:
-        return plan.templates[0]
-    found = ids | {name for cell in cells for statement in code_in(cell, ()) for name in statement.binds}
-    texts = {cell.source.strip() for cell in cells}
-
-    def fit(template: Template) -> tuple[int, int, bool]:
-        prose = {c.source.strip() for c in template.cells if c.kind == "markdown" and not c.is_answer}
-        return len(template.marks & found), len(prose & texts - {""}), _has_name(path, template)
-
-    best = max(plan.templates, key=fit)
-    shared, prose, _ = fit(best)
+    found = {cell.grade_id for cell in cells} | {cell.source.strip() for cell in cells}
+    if plan.templates[1:] or not plan.templates[0].marks <= found:
+        found |= {name for cell in cells for statement in code_in(cell, ()) for name in statement.binds}
+    best = max(
+        plan.templates,
+        key=lambda one: (len(one.marks & found), len(one.traits & found), _has_name(path, one)),
+    )
     rival = max(plan.others, key=lambda lesson: len(plan.others[lesson] & found), default=None)
-    if rival and len(plan.others[rival] & found) > shared and 2 * shared < len(best.marks):
-        return f"is the notebook of {rival}, not of {plan.lesson}"
-    if shared or prose or (not best.marks and _has_name(path, best)):
+    if rival and len(plan.others[rival] & found) > len(best.traits & found):
+        ours, theirs = best.traits - plan.others[rival], plan.others[rival] - best.traits
+        if _is_mostly_absent(best.marks, found) or (
+            _is_mostly_absent(ours, found) and not _is_mostly_absent(theirs, found)
+        ):
+            return f"is the notebook of {rival}, not of {plan.lesson}"
+    if best.traits & found or (not best.marks and _has_name(path, best)):
         return best
     return f"holds none of the exercises of {plan.lesson}"
+
+
+def _is_mostly_absent(traits: set[str], found: set[str]) -> bool:
+    return 2 * len(traits & found) < len(traits)
 
 
 def _has_name(path: str, template: Template) -> bool:

@@ -13,6 +13,7 @@ from course_utils.errors import CourseError
 from course_utils.grading.grader import Grader, failure
 from course_utils.grading.plan import Plan, engine_digest
 from course_utils.grading.pool import Job, has_room
+from course_utils.grading.rehearsal import SolutionFails
 from course_utils.grading.scorecard import Scorecard
 
 _WAIT = 20  # seconds, for the scheduler and for a first worker
@@ -28,13 +29,21 @@ def grade_on_cluster(plan: Plan, jobs: Iterable[Job], address: str) -> Iterator[
         shared = client.submit(bytes, pickle.dumps(plan))
         pending: dict[Any, list[Job]] = {}
         finished = as_completed()
+
+        def submit(jobs: list[Job], **options: Any) -> Any:
+            return client.submit(
+                _grade, run, engine_digest(), shared, pickle.dumps(jobs), pure=False, **options
+            )
+
         try:
+            # Each machine tries the solution before anyone is scored.
+            for first in [submit([], workers=[one], allow_other_workers=True) for one in client.nthreads()]:
+                if isinstance(error := first.exception(), SolutionFails):
+                    raise error
             while True:
                 threads = max(1, sum(client.nthreads().values()))
                 while has_room(pending.values(), threads) and (job := next(remaining, None)):
-                    future = client.submit(
-                        _grade, run, engine_digest(), shared, pickle.dumps(job), pure=False
-                    )
+                    future = submit([job])
                     pending[future] = [job]
                     finished.add(future)
                 if not pending:
@@ -42,7 +51,9 @@ def grade_on_cluster(plan: Plan, jobs: Iterable[Job], address: str) -> Iterator[
                 for future in finished.next_batch():
                     (job,) = pending.pop(future)
                     try:
-                        yield future.result()
+                        yield from future.result()
+                    except SolutionFails:
+                        raise
                     except Exception as error:
                         yield failure(plan, *job, error)
         finally:
@@ -69,7 +80,7 @@ def _connect(address: str) -> Any:
     return client
 
 
-def _grade(run: str, engine: str, pickled_plan: bytes, pickled_job: bytes) -> Scorecard:
+def _grade(run: str, engine: str, pickled_plan: bytes, pickled_jobs: bytes) -> list[Scorecard]:
     """Both pickles come from the instructor's own command, never from a student."""
     if engine != engine_digest():
         raise CourseError("this Dask worker has another version of course_utils installed")
@@ -79,7 +90,7 @@ def _grade(run: str, engine: str, pickled_plan: bytes, pickled_job: bytes) -> Sc
         _graders[key] = Grader(
             replace(plan, setup=replace(plan.setup, private=(*plan.setup.private, os.getcwd())))
         )
-    return _graders[key].grade(*pickle.loads(pickled_job))
+    return _graders[key].grade_all(pickle.loads(pickled_jobs))
 
 
 def _finish(run: str) -> None:

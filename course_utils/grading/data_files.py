@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Collection
+from fnmatch import fnmatch
 from importlib.machinery import PathFinder
 from pathlib import PurePosixPath
 
@@ -11,7 +12,9 @@ from course_utils.judge.suite import CHECKS
 from course_utils.sandbox.access import library_folders
 
 
-def data_files(work: Work, notebook: str, reserved: Collection[str]) -> tuple[dict[str, bytes], list[str]]:
+def data_files(
+    work: Work, notebook: str, reserved: Collection[str], ignored: Collection[str] = ()
+) -> tuple[dict[str, bytes], list[str]]:
     """The files beside `notebook` that do not clash with `reserved`; and notes on stray modules."""
     reserved = {*reserved, *EXCHANGE_FILES, CHECKS, RESULT}
     folder = notebook[: notebook.rfind("/") + 1]
@@ -20,6 +23,8 @@ def data_files(work: Work, notebook: str, reserved: Collection[str]) -> tuple[di
     for path, content in work.files.items():
         name = path.removeprefix(folder)
         if not path.startswith(folder) or name.lower().endswith(".ipynb"):
+            continue
+        if any(fnmatch(part, pattern) for part in name.split("/") for pattern in ignored):
             continue
         if (
             name in reserved

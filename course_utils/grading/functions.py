@@ -6,12 +6,13 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from course_utils.grading.holding import DEMO, Excuse, Witness, is_absent_package
 from course_utils.judge.invoke import Plain
 from course_utils.judge.observe import Call
 from course_utils.judge.verdict import Verdict
 from course_utils.notebook.program import Program, Step
 from course_utils.sandbox.backend import SandboxError
-from course_utils.sandbox.box import Box, Stopped
+from course_utils.sandbox.box import Stopped
 from course_utils.sandbox.channel import NONSENSE
 from course_utils.sandbox.messages import (
     Borrow,
@@ -25,7 +26,6 @@ from course_utils.sandbox.messages import (
 )
 
 _READY = re.compile(r"\bready\(")
-_DEMO = "it reads a variable that a demo makes, and the demo did not finish while grading"
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,11 @@ class Reading:
 class BoxedAnswers:
     """`solutions` are the lesson's own, in another sandbox. Only calls and plain values pass between."""
 
-    def __init__(self, box: Box, program: Program, solutions: "BoxedAnswers | None" = None):
-        self.box, self.program, self.solutions = box, program, solutions
+    def __init__(self, witness: Witness, program: Program, solutions: "BoxedAnswers | None" = None):
+        self.box, self.witness, self.program, self.solutions = witness.box, witness, program, solutions
         self.may_know_hidden = False  # then nothing that the process says is kept
         self._troubles: dict[Step, str] = {}  # statements that failed, and how
+        self._excuses: dict[Step, list[Excuse]] = {}
         self._fatal: set[tuple[Step, tuple[str, ...]]] = set()  # those that end the process, by stand-ins
         self._loaded: dict[str, tuple[Reading, int]] = {}  # by name, with the process's generation
 
@@ -55,17 +56,23 @@ class BoxedAnswers:
             if reading.is_full_run:
                 self.box.reset()
                 stack.callback(self.box.reset)
-            if self._load(reading):
+            is_defined = self._load(reading)
+            self.witness.take()  # a full run will say which statement met what
+            if is_defined:
                 stack.enter_context(self._timed(reading))
                 yield lambda request: self._call(reading, request)
             else:
                 yield lambda _request: self._why_absent(reading.name)
 
-    def held(self, reading: Reading, verdict: Verdict) -> str:
-        """What a failure could be due to, if stock nbgrader would have allowed it."""
-        if not any(outcome.error.startswith("NameError") for outcome in verdict.outcomes):
-            return ""
-        return _DEMO if self.program.demos & self._troubles.keys() & set(reading.steps) else ""
+    def excuses(self, reading: Reading, verdict: Verdict) -> list[Excuse]:
+        """What the calls met, and the statements that they need, which stock nbgrader would have allowed."""
+        needed = self.program.needed(reading.name, reading.stand_ins, with_demos=True)
+        earlier = [excuse for step in needed for excuse in self._excuses.get(step, [])]
+        if not any("NameError" in one.error or "NotFound" in one.error for one in verdict.outcomes):
+            earlier = [excuse for excuse in earlier if not is_absent_package(excuse)]
+        elif self.program.demos.intersection(needed, self._troubles):
+            earlier.append(DEMO)
+        return [*self.witness.take(verdict.outcomes[-1].kind == "stopped"), *earlier]
 
     def variables(self, name: str) -> list[str]:
         """The notebook's variables that `name` reads."""
@@ -90,8 +97,8 @@ class BoxedAnswers:
         ][:5]
 
     @contextmanager
-    def _timed(self, reading: Reading) -> Iterator[None]:
-        seconds = self.box.limits.exercise_seconds
+    def _timed(self, reading: Reading, is_demo: bool = False) -> Iterator[None]:
+        seconds = self.box.limits.cell_seconds if is_demo else self.box.limits.exercise_seconds
         with ExitStack() as stack:
             if reading.stand_ins and self.solutions:
                 stack.enter_context(self.solutions.box.timed(2 * seconds))
@@ -143,14 +150,16 @@ class BoxedAnswers:
                 if isinstance(message, Loaded):
                     break
                 at = message.statement % len(parts)
-                with self._timed(reading):
+                with self._timed(reading, parts[at][0] in self.program.in_demos):
                     message = self._hear(reading, Reached | Loaded)
+                self._excuses.setdefault(parts[at][0], []).extend(self.witness.take())
             if not isinstance(message, Loaded):
                 self.box.fail(NONSENSE)
         except Stopped as stop:
             if is_careful:
                 self._fatal.add((parts[at][0], reading.stand_ins))
                 self._note(parts[at][0], str(stop))
+                self._excuses.setdefault(parts[at][0], []).extend(self.witness.take(was_stopped=True))
             return None
         for index, error in message.errors:
             self._note(parts[index % len(parts)][0], error[:300])

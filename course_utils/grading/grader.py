@@ -1,12 +1,14 @@
-"""One submission in, one result out. Whatever happens, it returns, and a failure of ours is never a zero."""
+"""One submission in, one result out. A failure of ours is never a zero."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 
 from course_utils.grading import by_assert, by_check, by_person
-from course_utils.grading.choose import Ungradable, choose
-from course_utils.grading.data_files import data_files
+from course_utils.grading.choose import Choice, Ungradable, choose
+from course_utils.grading.holding import Allowance, Witness
 from course_utils.grading.plan import Plan
+from course_utils.grading.rehearsal import Needs, SolutionFails, Trial, rehearse
 from course_utils.grading.scorecard import Scorecard, Status
 from course_utils.grading.sitting import Scorer, Sitting
 from course_utils.grading.work import EXCHANGE_FILES, Work
@@ -14,6 +16,7 @@ from course_utils.notebook.cells import OversizedNotebook
 from course_utils.notebook.questions import Kind, Question
 from course_utils.sandbox.box import Box
 from course_utils.sandbox.launch import Launcher, SandboxError
+from course_utils.sandbox.limits import Limits
 
 _SCORERS: dict[Kind, Scorer] = {"check": by_check.score, "assert": by_assert.score, "person": by_person.score}
 
@@ -36,6 +39,7 @@ class Grader:
         self.plan = plan
         self._launcher: Launcher | None = None
         self._solutions_box: Box | None = None
+        self._needs: Needs | None = None
         # With no `check` to score, the cells are run even if none is a test, so that markers see outputs.
         kinds = {question.kind for question in plan.questions} | (set() if plan.suites else {"assert"})
         self._scorers = {kind: scorer for kind, scorer in _SCORERS.items() if kind in kinds}
@@ -54,38 +58,75 @@ class Grader:
             self._launcher.close()
         self._launcher = self._solutions_box = None
 
+    def start(self) -> Needs:
+        """Grade the solution, unless that has been done. Raises `SolutionFails`."""
+        if not self._launcher:
+            self._launcher = Launcher(self.plan.setup)
+            self._needs = self._needs or rehearse(self.plan, self._try_solution)
+            self._launcher.warm([f"import {module}" for module in self._needs.usage.modules])
+        assert self._needs
+        return self._needs
+
+    def grade_all(self, jobs: Sequence[tuple[str, Work]]) -> list[Scorecard]:
+        """Even with no jobs, the solution is tried. Any other failure is left for a card to report."""
+        try:
+            self.start()
+        except Exception as error:
+            self.close()
+            if isinstance(error, SolutionFails):
+                raise
+        return [self.grade(*job) for job in jobs]
+
     def grade(self, student: str, work: Work) -> Scorecard:
         for _ in range(2):
             try:
-                return self._grade(student, work)
+                needs, choice = self.start(), choose(self.plan, work)
+                with self._box(work, choice, needs.limits) as box:
+                    return self._score(student, work, choice, Witness(box, needs.allowance))
             except Ungradable as problem:
                 return new_card(self.plan, student, work, problem.status, *problem.causes)
             except OversizedNotebook as problem:
                 return new_card(self.plan, student, work, "too_large", f"the notebook {problem.cause}")
+            except SolutionFails:
+                self.close()
+                raise
             except Exception as error:
                 self.close()
                 failed = failure(self.plan, student, work, error)
         return failed
 
-    def _grade(self, student: str, work: Work) -> Scorecard:
-        plan, choice = self.plan, choose(self.plan, work)
+    def _try_solution(self, limits: Limits) -> Trial:
+        work = self.plan.solution
+        choice = choose(self.plan, work)
+        with self._box(work, choice, limits) as box:
+            card = self._score("solution", work, choice, witness := Witness(box, Allowance()))
+            trial = Trial(card, box.usage(), witness.met)
+        if self._solutions_box:
+            self._solutions_box.reset()
+        self._solutions_box = None
+        return trial
+
+    def _box(self, work: Work, choice: Choice, limits: Limits) -> Box:
+        """A folder as stock would have it, but with the student's own notebooks: ours hold hidden tests."""
+        assert self._launcher
+        own = {f"{name}.ipynb": work.files[candidate.path] for name, candidate in choice.chosen.items()}
+        return Box(self._launcher, self.plan.files | choice.files | own, place=self.plan.place, limits=limits)
+
+    def _score(self, student: str, work: Work, choice: Choice, witness: Witness) -> Scorecard:
+        plan, box = self.plan, witness.box
         card = new_card(plan, student, work, "graded", *choice.notes)
         card.flags += choice.flags
-        reserved = {*plan.files, *(f"{one.name}.ipynb" for one in plan.templates)} - {*plan.editable}
-        card.files, strays = data_files(work, next(iter(choice.chosen.values())).path, reserved)
-        card.notes += strays
+        card.files = dict(choice.files)
         for template in plan.templates:
             answers = choice.chosen[template.name].overlay.answers if template.name in choice.chosen else {}
             ids = [cell.grade_id for cell in template.cells if cell.is_answer]
             card.answers |= {plan.key(template.name, one): answers.get(one, "") for one in ids}
-        self._launcher = self._launcher or Launcher(plan.setup)
-        self._solutions_box = self._solutions_box or Box(self._launcher, plan.files, is_shared=True)
-        with Box(self._launcher, plan.files | card.files) as box:
-            sitting = Sitting(plan, choice.chosen, box, self._solutions_box)
-            for kind, score in self._scorers.items():
-                score(sitting, [question for question in plan.questions if question.kind == kind], card)
-            if box.is_out_of_time:
-                card.flags.append("it ran out of time as a whole, so its later exercises could not pass")
+        self._solutions_box = self._solutions_box or Box(
+            box.launcher, plan.files, is_shared=True, place=plan.place, limits=box.limits
+        )
+        sitting = Sitting(plan, choice.chosen, box, self._solutions_box, witness)
+        for kind, score in self._scorers.items():
+            score(sitting, [question for question in plan.questions if question.kind == kind], card)
         card.absent = [question.id for question in plan.questions if _is_absent(question, sitting, card)]
         for template in plan.templates:
             if candidate := choice.chosen.get(template.name):

@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from course_utils.grading.functions import BoxedAnswers, Reading
+from course_utils.grading.holding import Excuse, hold
+from course_utils.grading.scorecard import Scorecard
 from course_utils.judge.diagnose import diagnose
 from course_utils.judge.explain import blocked, explain
 from course_utils.judge.result import Result
@@ -16,20 +18,20 @@ from course_utils.notebook.program import Program
 class _Finding:
     verdict: Verdict
     stand_ins: tuple[str, ...]  # the earlier exercises for which it had the lesson's own functions
-    held: str
+    excuses: list[Excuse]
 
 
 def judge_exercises(
-    answers: BoxedAnswers, public: Suite, hidden: Suite | None
-) -> tuple[dict[str, Result], list[str]]:
-    """Each exercise's result, and notes on what was done to get it.
+    answers: BoxedAnswers, public: Suite, hidden: Suite | None, card: Scorecard
+) -> dict[str, Result]:
+    """Each exercise's result. The card gets notes on what was done to get it.
 
     All public cases come first, so whatever is quoted is from a process that has seen no hidden one.
     """
     failing: set[str] = set()
     seen = {name: _best(answers, checks, failing) for name, checks in public.exercises.items()}
     variables = {name: answers.variables(name) for name, one in seen.items() if any(one.verdict.wrong)}
-    notes = answers.passed_over()
+    card.notes += answers.passed_over()
     answers.may_know_hidden = True
     results = {}
     for name, first in seen.items():
@@ -38,11 +40,13 @@ def judge_exercises(
         waiting = answers.program.uses(name, [one for one in public.earlier(name) if one in failing])
         if waiting and not answers.solutions and not first.verdict.passed:
             result = blocked(first.verdict.checks, waiting)
-        results[name] = replace(result, held=first.held or (second.held if second else ""))
+        results[name] = hold(result, first.excuses + (second.excuses if second else []), card)
         if helped := first.stand_ins or (second.stand_ins if second else ()):
             names = ", ".join(helped)
-            notes.append(f"{name} was graded with the lesson's own {names}, so no mistake costs points twice")
-    return results, notes
+            card.notes.append(
+                f"{name} was graded with the lesson's own {names}, so no mistake costs points twice"
+            )
+    return results
 
 
 def _readings(
@@ -67,14 +71,14 @@ def _best(answers: BoxedAnswers, checks: Checks, failing: set[str]) -> _Finding:
     for reading in _readings(program, name, failing, answers.solutions is not None):
         with answers.calling(reading) as call:
             verdict = judge(checks, call)
-        findings.append(_Finding(verdict, reading.stand_ins, answers.held(reading, verdict)))
+        findings.append(_Finding(verdict, reading.stand_ins, answers.excuses(reading, verdict)))
         if verdict.passed or _is_certain(program, reading, findings):
             break
     best = max(findings, key=_merit)
     if best.stand_ins or not best.verdict.passed:
         failing.add(name)
-    held = "" if best.verdict.passed else next((one.held for one in findings if one.held), "")
-    return replace(best, held=held)
+    excuses = [] if best.verdict.passed else [excuse for one in findings for excuse in one.excuses]
+    return replace(best, excuses=excuses)
 
 
 def _is_certain(program: Program, reading: Reading, findings: list[_Finding]) -> bool:

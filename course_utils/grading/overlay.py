@@ -21,11 +21,16 @@ class Overlay:
     unsure: set[str] = field(default_factory=set)  # untouched, but perhaps answered somewhere else
     found: set[str] = field(default_factory=set)  # the grade ids of which the student's notebook has a trace
     own: list[dict[str, Any]] = field(default_factory=list)  # those of `cells` that the student wrote
-    places: list[int] = field(default_factory=list)  # where each of `cells` stood in the student's notebook
+    as_handed_in: list[int] = field(
+        default_factory=list
+    )  # those of `cells` that stock would run, in its order
     notes: list[str] = field(default_factory=list)
 
+    def index(self, grade_id: str) -> int:
+        return [cell["metadata"].get("nbgrader", {}).get("grade_id") for cell in self.cells].index(grade_id)
+
     def cell(self, grade_id: str) -> dict[str, Any]:
-        return next(c for c in self.cells if c["metadata"].get("nbgrader", {}).get("grade_id") == grade_id)
+        return self.cells[self.index(grade_id)]
 
 
 def overlay(template: Template, cells: list[Cell]) -> Overlay:
@@ -52,13 +57,17 @@ def overlay(template: Template, cells: list[Cell]) -> Overlay:
     loose_kinds = {cells[i].kind == "code" for after, group in extras.items() if after >= 0 for i in group}
     has_ids = template.notebook["nbformat_minor"] >= 5
     places = {a: i for i, a in enumerate(anchors)} | {slot: g[0] for slot, g in placed.items() if g}
+    handed_in: list[tuple[int, int]] = []  # a place in the student's notebook, and one in the result
     for slot in range(-1, len(template.cells)):
         if slot >= 0:
             clean, own = template.cells[slot], [cells[i] for i in placed.get(slot, [])]
             stored = {**template.notebook["cells"][slot], "source": clean.source}
             result.cells.append(stored | _content(clean.kind, own) if own else stored)
             result.origins.append(slot)
-            result.places.append(places.get(slot, result.places[-1] if result.places else 0))
+            if slot in places or clean.is_managed:
+                handed_in.append(
+                    (places.get(slot, handed_in[-1][0] if handed_in else 0), len(result.cells) - 1)
+                )
             if own:
                 result.own.append(result.cells[-1])
             if clean.is_answer:
@@ -72,12 +81,15 @@ def overlay(template: Template, cells: list[Cell]) -> Overlay:
         for index in extras[slot]:
             kind = "code" if cells[index].kind == "code" else "markdown"
             identity = {"id": f"student-{index}"} if has_ids else {}
+            tags = {"tags": ["skip-execution"]} if "skip-execution" in cells[index].tags else {}
             result.cells.append(
-                {"cell_type": kind, "metadata": {}, **identity, **_content(kind, [cells[index]])}
+                {"cell_type": kind, "metadata": tags, **identity, **_content(kind, [cells[index]])}
             )
             result.origins.append(None)
-            result.places.append(index)
+            if (anchor := anchors[index]) is None or not template.cells[anchor].is_locked:
+                handed_in.append((index, len(result.cells) - 1))
             result.own.append(result.cells[-1])
+    result.as_handed_in = [position for _, position in sorted(handed_in)]
     return result
 
 

@@ -1,11 +1,13 @@
 """All that it takes to grade one assignment, as data that can be sent to another process or machine."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from course_utils.grading.work import Work
 from course_utils.judge.suite import Suite
 from course_utils.notebook.cells import Cell, cells_of
 from course_utils.notebook.program import Program
@@ -33,6 +35,10 @@ class Template:
         return marks_of(self.cells)
 
     @cached_property
+    def traits(self) -> set[str]:
+        return traits_of(self.cells)
+
+    @cached_property
     def functions(self) -> dict[int, set[str]]:
         """What each answer cell's stub defines, by the cell's position."""
         return {i: defined_in(cell) for i, cell in enumerate(self.cells) if cell.is_answer}
@@ -46,6 +52,16 @@ def defined_in(cell: Cell) -> set[str]:
 def marks_of(cells: list[Cell]) -> set[str]:
     """The names by which an assignment's answers can be told from another's."""
     return {mark for cell in cells if cell.is_answer for mark in (cell.grade_id, *defined_in(cell))}
+
+
+def traits_of(cells: Iterable[Cell]) -> set[str]:
+    """Two assignments may use the same ids, such as q1, so their text counts too."""
+    cells = list(cells)
+    return (marks_of(cells) | prose_of(cells)) - {""}
+
+
+def prose_of(cells: list[Cell]) -> set[str]:
+    return {cell.source.strip() for cell in cells if cell.kind == "markdown" and not cell.is_answer} - {""}
 
 
 @dataclass(frozen=True)
@@ -62,15 +78,31 @@ class Suites:
 
 
 @dataclass(frozen=True)
+class Rules:
+    """The course's own settings, nbgrader's among them."""
+
+    chosen_limits: tuple[str, ...] = ()  # those that the instructor has set, which never grow
+    is_untimed: bool = False  # whether nbgrader would let a cell run for ever
+    ignored_files: tuple[str, ...] = ()  # patterns
+    ignored_stderr: str = ""  # a regular expression
+    skip_tag: str = "skip-execution"
+    kernel: str = ""  # if not the one that the notebooks name
+
+
+@dataclass(frozen=True)
 class Plan:
     lesson: str
     templates: list[Template]
     questions: list[Question]
     suites: Suites | None
     setup: Setup
+    solution: Work  # the source notebooks, as if they had been handed in
+    rules: Rules
+    place: str  # the folder in which stock nbgrader would run a submission
+    closed: tuple[str, ...]  # what students' code may never read, even if the solution does
     files: dict[str, bytes] = field(default_factory=dict)  # the assignment's data
     editable: tuple[str, ...] = ()  # those of `files` for which the student's own copy counts
-    others: dict[str, set[str]] = field(default_factory=dict)  # the other assignments' marks
+    others: dict[str, set[str]] = field(default_factory=dict)  # the other assignments' traits
     checks: str = ""  # digest of all that can change a grade
 
     @property

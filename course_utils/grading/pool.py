@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_limits
 
 from course_utils.grading.grader import Grader, failure
 from course_utils.grading.plan import Plan
+from course_utils.grading.rehearsal import SolutionFails
 from course_utils.grading.scorecard import Scorecard
 from course_utils.grading.work import Work
 
@@ -72,6 +73,7 @@ def grade_in_parallel(plan: Plan, jobs: Iterable[Job], count: int) -> Iterator[S
     threads, remaining = ThreadPoolExecutor(count), iter(jobs)
     pending: dict[Future[list[Scorecard]], list[Job]] = {}
     try:
+        list(threads.map(lambda worker: worker.grade([]), workers))  # each tries the solution first
         while True:
             while has_room(pending.values(), count) and (chunk := _take(remaining)):
                 pending[threads.submit(grade, chunk)] = chunk
@@ -105,7 +107,9 @@ class _Worker:
         """If the process dies, a new one tries each job alone, so that only the cause can fail."""
         try:
             self.pipe.send(jobs)
-            return self.pipe.recv()
+            if isinstance(reply := self.pipe.recv(), SolutionFails):
+                raise reply
+            return list(reply)
         except (OSError, EOFError):
             if self.is_closed:
                 return []
@@ -129,7 +133,11 @@ def _serve(plan: Plan, core: int | None, pipe: Any) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with Grader(plan) as grader, suppress(EOFError, OSError):
         while True:
-            pipe.send([grader.grade(*job) for job in pipe.recv()])
+            jobs = pipe.recv()
+            try:
+                pipe.send(grader.grade_all(jobs))
+            except SolutionFails as error:
+                pipe.send(error)
 
 
 def _end_with_parent() -> None:

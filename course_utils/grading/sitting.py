@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from course_utils.grading.choose import Candidate
+from course_utils.grading.holding import Witness
 from course_utils.grading.plan import Plan
 from course_utils.grading.scorecard import Scorecard
 from course_utils.notebook.questions import Question
@@ -16,6 +17,7 @@ class Sitting:
     notebooks: dict[str, Candidate]  # by template; one that was not handed in is left out
     box: Box
     solutions_box: Box  # shared by all submissions
+    witness: Witness
 
 
 Scorer = Callable[[Sitting, list[Question], Scorecard], None]  # fills in the card, for questions of one kind

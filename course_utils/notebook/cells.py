@@ -49,8 +49,12 @@ class Cell:
         return self.kind == "code" or ("def " in self.source and not re.search("```|;base64,", self.source))
 
     @cached_property
+    def tags(self) -> list[str]:
+        return [tag for tag in _of_type(self.metadata.get("tags"), list) if isinstance(tag, str)]
+
+    @cached_property
     def is_demo(self) -> bool:
-        return "demo" in _of_type(self.metadata.get("tags"), list)
+        return "demo" in self.tags
 
     @cached_property
     def is_answer(self) -> bool:
@@ -68,6 +72,11 @@ class Cell:
     def is_managed(self) -> bool:
         """Whether nbgrader keeps the instructor's copy of it."""
         return any(self.nbgrader.get(flag) for flag in ("grade", "locked", "solution", "task"))
+
+    @cached_property
+    def is_locked(self) -> bool:
+        """Whether nbgrader puts the instructor's text back."""
+        return self.is_managed and not self.is_answer
 
     @cached_property
     def points(self) -> float:

@@ -60,8 +60,8 @@ class Program:
             raise OversizedNotebook(f"has more than {MAX_STATEMENTS} top-level statements")
         present = {step.statement.text for step in own}
         steps = [Step(0, s) for s, _ in lesson if s.text not in present] + own
-        self._in_demos = {step for step in steps if step.statement.text in demos}
-        self.demos = {step for step in self._in_demos if step.statement.kind == "other"}  # which may be slow
+        self.in_demos = {step for step in steps if step.statement.text in demos}
+        self.demos = {step for step in self.in_demos if step.statement.kind == "other"}  # which may be slow
         self.assigned = {
             n for s in steps if s.statement.kind in ("constant", "other") for n in s.statement.binds
         }
@@ -144,7 +144,7 @@ class Program:
             for one in wanted:
                 every = self._binders.get(one, [])
                 binders = [i for i in every if self.steps[i] not in self.demos]
-                if with_demos and not any(self.steps[i] not in self._in_demos for i in binders):
+                if with_demos and not any(self.steps[i] not in self.in_demos for i in binders):
                     binders = every
                 early = [index for index in binders if index < end]
                 is_late_helper = not early and not (hasattr(builtins, one) and at_check)
@@ -158,12 +158,12 @@ class Program:
         chosen = set(self.needed(name, without, at_check, with_demos=True)) | {
             step
             for step in self.steps[: self._check_of(name) if at_check else None]
-            if step not in self._in_demos
+            if step not in self.in_demos
             and not _HELP.match(step.statement.text)
             and not (step.statement.kind == "definition" and step.statement.binds.intersection(without))
         }
         read = {one for step in chosen for one in step.statement.reads}
-        chosen |= {step for step in self._in_demos - self.demos if step.statement.binds & read}
+        chosen |= {step for step in self.in_demos - self.demos if step.statement.binds & read}
         return tuple(step for step in self.steps if step in chosen)
 
     def stands_alone(self, name: str) -> bool:
@@ -188,5 +188,5 @@ class Program:
         start = max(
             [i for i in binders if self.steps[i].statement.kind == "definition"] or binders, default=0
         )
-        later, calls = range(start, len(self.steps)), {f"check({q}{name}{q})" for q in ("", "'", '"')}
-        return next((i for i in later if self.steps[i].statement.text in calls), len(self.steps))
+        later = range(start, len(self.steps))
+        return next((i for i in later if self.steps[i].statement.checks == name), len(self.steps))

@@ -4,7 +4,7 @@ import ast
 import re
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, Literal
@@ -15,6 +15,7 @@ _TIMED_LINE = re.compile(r"^([ \t]*)%time +", re.MULTILINE)
 _MAGIC_LINE = re.compile(r"^([ \t]*)((?:\w+ *= *)?(?:%\w|![^=\n]).*|\?+[\w.]+|[\w.]+\?+)$", re.MULTILINE)
 _CONTINUES = re.compile(r"[\s#)\]}]|(else|elif|except|finally)\b|$")
 _DEFINES = re.compile(r"^[ \t]*(?:def|class) +(\w+)|^(\w+) *=[^=]", re.MULTILINE)
+_CHECK = re.compile(r"""check\(["']?(\w+)["']?\)""")
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _INNER = {*_SCOPES, *_COMPREHENSIONS, ast.ClassDef}
@@ -52,6 +53,21 @@ class Statement:
             return (self.text,)
         return tuple(f"import {part.strip()}" for part in self.text[6:].replace("\\", " ").split(","))
 
+    @cached_property
+    def checks(self) -> str:
+        """The exercise that it checks, if it is just a call of `check`."""
+        return found[1] if (found := _CHECK.fullmatch(self.text)) else ""
+
+    @property
+    def modules(self) -> list[str]:
+        """Those that it imports, if it is an import."""
+        match ast.parse(self.text).body[0] if self.kind == "import" else None:
+            case ast.Import(names=names):
+                return [alias.name for alias in names]
+            case ast.ImportFrom(module=str(module), level=0):
+                return [module]
+        return []
+
     @property
     def syntax_error(self) -> str:
         try:
@@ -77,6 +93,17 @@ def split_statements(source: str) -> tuple[Statement, ...]:
         found = (Statement(text, 1, "broken", names),) if parsed is None else parsed
         statements += [replace(statement, line=statement.line + line - 1) for statement in found]
     return tuple(statements)
+
+
+def names_reached(source: str, others: Iterable[str]) -> set[str]:
+    """The names that a cell reads, itself or through what other cells have bound to them."""
+    statements = [statement for other in others for statement in split_statements(other)]
+    names: set[str] = set()
+    new = {name for statement in split_statements(source) for name in statement.reads}
+    while new := new - names:
+        names |= new
+        new = {name for s in statements if (s.binds | s.writes) & new for name in s.reads}
+    return names
 
 
 def _parse_cell(source: str) -> tuple[Statement, ...] | None:

@@ -60,7 +60,9 @@ def _portable(plan: Plan) -> Plan:
     limits = replace(plan.setup.limits, readable=())
     if limits.submission_seconds == Limits().submission_seconds:
         limits = replace(limits, submission_seconds=_SECONDS)
-    return replace(plan, setup=replace(plan.setup, limits=limits, private=()))
+    setup = replace(plan.setup, limits=limits, private=(), python=None)
+    rules = replace(plan.rules, chosen_limits=(*plan.rules.chosen_limits, "submission_seconds"))
+    return replace(plan, setup=setup, rules=rules, place=f"/autograder/work/{plan.lesson}", closed=())
 
 
 def _requirements(source: Path) -> list[str]:

@@ -11,6 +11,7 @@ import click
 from course_utils.files import write_atomically
 from course_utils.grading.grader import Grader
 from course_utils.grading.plan import Plan
+from course_utils.grading.rehearsal import SolutionFails
 from course_utils.grading.scorecard import Scorecard
 from course_utils.grading.work import Work, read_work
 from course_utils.notebook.questions import Question
@@ -43,13 +44,22 @@ def results_for(plan: Plan, work: Work) -> Results:
             f"This container cannot confine students' code: {reason}. Please tell your instructor, who can "
             "grade with `course grade`, or build this autograder again with `course gradescope --unconfined`."
         )
-    with Grader(plan) as grader:
-        record = grader.grade("student", work)
+    try:
+        with Grader(plan) as grader:
+            record = grader.grade("student", work)
+    except SolutionFails as error:
+        click.echo(f"For the instructor: {error}")  # it may quote a hidden test
+        return not_graded("The assignment's own solution does not pass here. Please tell your instructor.")
     for flag in record.flags:  # Gradescope shows standard output to instructors only
         click.echo(f"For the instructor: {flag!a}")
     if record.status != "graded":
         next_step = "Please tell your instructor." if record.status == "grader_error" else "Hand it in again."
         return not_graded(f"Cause: {'; '.join(record.notes)}. {next_step}")
+    if held := [result.held for result in record.exercises.values() if result.held]:
+        return not_graded(
+            f"It has earned {record.score:g} so far, and lost points to a limit of the grader's: {held[0]}. "
+            "Please tell your instructor, or do without that and hand it in again."
+        )
     lines = [f"Note: {note}" for note in record.notes]
     if manual := manual_questions(plan):
         lines.append(f"Not in this score, as your instructor marks them: {', '.join(manual)}.")
@@ -84,9 +94,8 @@ def _hidden_tests(plan: Plan) -> set[str]:
 
 
 def _try_out(plan: Plan) -> None:
-    """Grade the lesson's own blank notebooks: a broken image then fails its build, and a good one is warm."""
-    work = Work({f"{one.name}.ipynb": json.dumps(one.notebook).encode() for one in plan.templates})
-    results = results_for(replace(plan, setup=replace(plan.setup, confined=False)), work)
+    """Grade the solution: a broken image then fails its build, and a good one is warm."""
+    results = results_for(replace(plan, setup=replace(plan.setup, confined=False)), plan.solution)
     if "score" not in results:
         raise click.ClickException(results["output"])
 
@@ -97,7 +106,7 @@ def _try_out(plan: Plan) -> None:
 def main(root: Path, try_out: bool) -> None:
     plan: Plan = pickle.loads((root / "source" / PLAN).read_bytes())  # the instructor's, never a student's
     private = tuple(str(root / folder) for folder in ("source", "results", "submission"))
-    plan = replace(plan, setup=replace(plan.setup, private=private))
+    plan = replace(plan, setup=replace(plan.setup, private=private), closed=private)
     if try_out:
         _try_out(plan)
     else:

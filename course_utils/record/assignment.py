@@ -18,7 +18,7 @@ from course_utils.notebook.cells import Cell, UnreadableNotebook, read_cells
 from course_utils.notebook.questions import Question, key_of, questions_in
 from course_utils.record.course import Course
 
-_SETTINGS = ("Execute", "ExecutePreprocessor", "IgnorePattern")  # nbgrader's, which can change a score
+_SETTINGS = ("Execute", "ExecutePreprocessor", "NotebookClient", "IgnorePattern")  # they can change a score
 
 
 @dataclass(frozen=True)

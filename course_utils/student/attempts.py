@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,6 @@ from course_utils.judge.result import Result
 from course_utils.judge.rules import enforce
 from course_utils.judge.suite import CHECKS, Checks, Suite
 from course_utils.judge.verdict import judge
-from course_utils.notebook.statements import split_statements
 from course_utils.student.library import current_suite, installed_suites, nearby_suite
 from course_utils.student.rules import breach_at_home
 
@@ -44,9 +43,8 @@ class Attempt:
     def _judge(self, known: dict[str, Result]) -> Result:
         with local_call(self.function, self.namespace) as call:
             verdict = judge(self.checks, call)
-        variables = variables_read(self.function, self.namespace)
         if verdict.passed:
-            return _with_warning(explain(verdict), variables, self.suite)
+            return explain(verdict)
         used = names_read(self.function, self.namespace)
         failing = [
             name
@@ -55,21 +53,11 @@ class Attempt:
         ]
         if failing:
             return blocked(self.checks, failing)
-        return explain(verdict, variables=variables)
+        return explain(verdict, variables=variables_read(self.function, self.namespace))
 
 
 def passes(suite: Suite, name: str, namespace: Namespace, known: dict[str, Result]) -> bool:
     return name in namespace and Attempt(suite, name, namespace[name], namespace).result(known).is_done
-
-
-def _with_warning(result: Result, variables: list[str], suite: Suite) -> Result:
-    """Grading does not run the demos that wait for answers, so their variables will not be there."""
-    demos = [source for source, is_demo in suite.given if is_demo and variables]
-    guarded = [s for source in demos for s in split_statements(source) if "ready" in s.reads]
-    if missing := [name for name in variables if any(name in statement.binds for statement in guarded)]:
-        advice = f"But it reads `{missing[0]}`, which a demo computes. If your work is graded, take that out."
-        return replace(result, advice=advice)
-    return result
 
 
 def find_attempt(function: Function | str, namespace: Namespace) -> Attempt:

@@ -14,6 +14,7 @@ from course_utils.student.attempts import Attempt, Function, find_attempt
 from course_utils.student.cards import kernel_shell, show_hint, show_note, show_result, show_step
 from course_utils.student.library import source_notebook
 from course_utils.student.steps import CATCH_UP, Step, step_for, step_for_this_cell, waiting_for
+from course_utils.student.validating import validated
 
 _hints_given: Counter[tuple[str, str]] = Counter()
 
@@ -33,8 +34,10 @@ def check(function: Function | str) -> float | None:
     attempt = _find(function)
     result = attempt.result()
     mode = os.environ.get("NBGRADER_EXECUTION")
-    if mode == "validate" and not result.is_done:
-        raise CheckFailed(result.message)
+    if mode == "validate":
+        result, *unchecked = validated(result)
+        if failed := [one.message for one in (result, *unchecked) if not one.is_done]:
+            raise CheckFailed("\n".join(failed))
     if not mode and not result.is_done and (step := _step_before(attempt)):
         show_step(step)
     else:

@@ -6,6 +6,7 @@ from pathlib import Path
 from course_utils.errors import CourseError
 from course_utils.grading.by_check import check_cells, warm_imports
 from course_utils.grading.data_files import data_files
+from course_utils.grading.holding import Allowance, Witness
 from course_utils.grading.scorecard import Scorecard
 from course_utils.grading.work import read_work
 from course_utils.judge.suite import CHECKS, Suite
@@ -32,8 +33,8 @@ def check_notebook(path: Path) -> Scorecard:
     )
     setup = Setup(Limits(), why_not_confinable() is None, warm_imports(suite))
     card = Scorecard(path.stem, suite.lesson, "graded", suite.max_score, notes=notes)
-    with closing(Launcher(setup)) as launcher, Box(launcher, files) as box:
-        check_cells(card, box, cells, suite)
+    with closing(Launcher(setup)) as launcher, Box(launcher, files, place=path.parent) as box:
+        check_cells(card, Witness(box, Allowance()), cells, suite)
     return card
 
 
