@@ -1,10 +1,13 @@
 """Many fresh kernels for the price of one: a warm IPython shell, forked before it has run any cell."""
 
+import gc
 import json
 import os
 import subprocess
 import sys
 from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,23 @@ def run_sessions(folder, sessions, first=()):
     return dict(zip(sessions, (Shown(**json.loads(line)) for line in done.stdout.splitlines()), strict=True))
 
 
+def _warm(code):
+    """Load once what every kernel would, and cut the plays to their openings."""
+    from course_utils.student import cards, library
+    from course_utils.toolkit import datasets, text
+
+    cards._cards()
+    library.nearby_suite(Path.cwd())
+    if "plots" in code:
+        import_module("matplotlib.pyplot").rcParams["figure.dpi"] = 20
+    if "load_plays" in code:
+        openings = {title: play[:4000] for title, play in datasets.load_plays().items()}
+        datasets.load_plays = lambda: openings
+        sys.modules.update(dict.fromkeys(["scipy", "sklearn"]))  # nltk would import them, for other work
+        text.tokenize("loads nltk")
+        del sys.modules["scipy"], sys.modules["sklearn"]
+
+
 def _serve():
     from IPython.core.interactiveshell import InteractiveShell
     from IPython.utils.capture import capture_output
@@ -54,15 +74,8 @@ def _serve():
     shell = Shell.instance(config=Config({"HistoryManager": {"enabled": False}}))
     shell.extension_manager.load_extension("course_utils.student.guide")
 
-    import matplotlib.pyplot
-
-    import course_utils.plots.descent
-    import course_utils.toolkit.datasets as datasets
-
-    matplotlib.pyplot.rcParams["figure.dpi"] = 20
-    openings = {title: text[:4000] for title, text in datasets.load_plays().items()}
-    datasets.load_plays = lambda: openings
-    course_utils.tokenize("loads nltk")
+    first, sessions = json.load(sys.stdin)
+    _warm(json.dumps([first, sessions]))
 
     def run(cell):
         tracebacks.clear()
@@ -76,9 +89,9 @@ def _serve():
             "failed": not result.success,
         }
 
-    first, sessions = json.load(sys.stdin)
     for cell in first:
         run(cell)
+    gc.freeze()
     for cells in sessions:
         if child := os.fork():
             assert os.waitpid(child, 0)[1] == 0

@@ -86,7 +86,7 @@ def test_compare_slopes_shows_up_a_wrong_gradient():
 def test_neighbours_come_nearest_first_from_the_given_words():
     points, words = np.array([[0.0], [5], [1], [0.1]]), {"a": 0, "b": 1, "c": 2}
     assert show_neighbours("", points, words, ["a"]) == {"a": ["c", "b"]}
-    with pytest.raises(CourseError, match="'King' is not among these 3 words"):
+    with pytest.raises(CourseError, match="'King' is not among the 3 words"):
         show_neighbours("", points, words, ["King"])
 
 

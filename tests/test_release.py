@@ -107,6 +107,8 @@ def test_installed_outside_the_checkout(tmp_path, origin):
     run(tmp_path, command, "lab", "--copy-only")
     assert "0 of 6 exercises pass" in run(tmp_path, command, "check", f"my-course/{FILE}", status=1).stdout
     (tmp_path / "my-course" / FILE).write_text(json.dumps(solved(CBOW)))
+    asking = "from course_utils import solution\ndef softmax(z): return z\nsolution(softmax)"
+    assert "without solutions" in run(tmp_path / "my-course" / CBOW, venv / "bin/python", "-c", asking).stdout
     run(tmp_path, command, "check", f"my-course/{FILE}")
     course = make_course(tmp_path / "course", CBOW)
     submit(course, CBOW, "s001", solved(CBOW))
@@ -127,7 +129,7 @@ def test_lab_never_loses_work_and_shows_progress(tmp_path):
     workspace.fill(tmp_path)
     assert (tmp_path / FILE).read_text() == work
     start = (tmp_path / "Start.ipynb").read_text()
-    for text in ("My own notes", "5 of 6 exercises", "| `compute_cost`", "cannot be checked", "0 of "):
+    for text in ("My own notes", "5 of 6 exercises", "Next: `compute_cost`", "cannot be checked", "0 of "):
         assert text in start
 
     for _ in range(2):

@@ -8,10 +8,11 @@ import shutil
 import nbformat
 import pytest
 from click.testing import CliRunner
-from courses import REGRESSION, blank, code, solved
-from lessons import ROOT
+from courses import REGRESSION, blank, code, grade, make_course, solved, submit
+from lessons import ROOT, lesson
 
 from course_utils.cli.learner import lab
+from course_utils.demo.students import fill_in, model_answers
 from course_utils.notebook.cells import cells_of
 from course_utils.student import library
 from course_utils.student.merge import fingerprint, merge
@@ -128,3 +129,19 @@ def test_any_merge_keeps_all_that_the_learner_wrote_and_brings_all_that_is_new(s
     wanted += [c for c in cells_of(newer) if c.source.startswith("author") and c.grade_id not in answered]
     assert [cell.source for cell in wanted if cell.source not in text] == []
     assert merge(merged, fingerprint(cells_of(newer)), newer).renewed == 0
+
+
+def test_the_first_releases_notebook_still_grades_cleanly(tmp_path):
+    classroom = make_course(tmp_path, REGRESSION)
+    submit(classroom, REGRESSION, "s001", fill_in(FIRST_RELEASE, model_answers(lesson(REGRESSION))))
+    card = grade(classroom, REGRESSION)["s001"]
+    assert (card.all_passed, list(card.notes), list(card.flags)) == (True, [], [])
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"), [("YOUR ANSWER HERE", "Next: written question 2"), ("Mine.", "all done")]
+)
+def test_the_start_page_counts_written_answers(tmp_path, course, answer, words):
+    course()
+    (tmp_path / "mine" / FILE).write_text(json.dumps(solved(REGRESSION, other_units=answer)))
+    assert words in progress_table(tmp_path / "mine")

@@ -18,7 +18,7 @@ def show_progress() -> None:
 
 
 def progress_table(folder: Path) -> str:
-    rows = ["| Lesson | Done | Next |", "|:--|:--|:--|"]
+    rows = ["| Lesson | Progress |", "|:--|:--|"]
     behind = []
     for lesson in installed_lessons():
         link = f"{lesson.name}/{lesson.name}.ipynb"
@@ -40,19 +40,19 @@ def newer_release_notice(lessons: list[str]) -> str:
 
 
 def _standing(notebook: Path, released: Path) -> str:
-    states = dict.fromkeys(suite_in(released.parent).exercises, "not_attempted")
+    done = dict.fromkeys(suite_in(released.parent).exercises, False)
     try:
         content = notebook.read_bytes()
         written = written_answers(read_cells(content), released.stem)
         if content != released.read_bytes():
-            states = {name: result.state for name, result in check_notebook(notebook).exercises.items()}
+            done = {name: result.is_done for name, result in check_notebook(notebook).exercises.items()}
     except (CourseError, OSError):
-        return f"cannot be checked | for a new copy, `course lab --fresh {released.stem}`"
-    left = [f"`{name}`" for name, state in states.items() if state != "passed"]
+        return f"cannot be checked; for a new copy, `course lab --fresh {released.stem}`"
+    left = [f"`{name}`" for name, is_done in done.items() if not is_done]
     blank = [f"written question {number}" for number, text in enumerate(written.values(), 1) if not text]
-    # The dots may wrap, which keeps the table inside a narrow window.
-    dots = "\N{ZERO WIDTH SPACE}".join("●" if state == "passed" else "○" for state in states.values())
-    done = f"{dots} {len(states) - len(left)} of {len(states)} exercises"
+    dots = "".join("●" if is_done else "○" for is_done in done.values())
+    lines = [dots, f"{len(done) - len(left)} of {len(done)} exercises pass"]
     if written:
-        done += f"<br>{len(written) - len(blank)} of {len(written)} written answers"
-    return f"{done} | {[*left, *blank, 'all done'][0]}"
+        lines.append(f"{len(written) - len(blank)} of {len(written)} answers written")
+    lines.append(f"Next: {[*left, *blank][0]}" if left or blank else "**all done**")
+    return "<br>".join(lines)  # one column, as more would not fit a narrow window
