@@ -2,8 +2,8 @@
 
     python benchmarks/term.py [--students 2000] [--seed N]
 
-The others are copies of lesson 03 under other names. Each is imported for real, and given the first one's results
-and a mark for every written answer, without being run.
+The others are copies of lesson 03 under other names. Each is imported for real, and given the first
+one's results and a mark for every written answer, without being run.
 """
 
 import argparse

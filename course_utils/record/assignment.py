@@ -1,6 +1,7 @@
 """An assignment as source/ has it now: its questions, and a digest of all that its scores rest on."""
 
 import copy
+import hashlib
 import json
 from dataclasses import dataclass
 from functools import cached_property
@@ -68,15 +69,13 @@ class Assignment:
 
     def answer_digests(self, card: Scorecard) -> dict[str, str]:
         """What a mark or a comment on each cell belongs to. An assert could rest on any code answer."""
-
-        def digest(*texts: str) -> str:
-            return digest_of({"": "\0".join(text.strip() for text in texts).encode(errors="replace")})
-
-        digests = {key: digest(card.answers.get(key, ""), card.besides.get(key, "")) for key in self.cells}
+        digests = {
+            key: _digest(card.answers.get(key, "").strip() + card.besides.get(key, "")) for key in self.cells
+        }
         for question in self.questions:
             if question.kind == "assert":
                 code = [key for key, (_, cell) in self.cells.items() if cell.kind == "code"]
-                digests[question.id] = digest(*filter(None, map(card.answers.get, code)))
+                digests[question.id] = _digest("\0".join(filter(None, map(card.answers.get, code))))
             elif question.answer in digests:
                 digests[question.id] = digests[question.answer]
         return digests
@@ -103,6 +102,10 @@ class Assignment:
         """The assignment's files for which the student's own copy counts."""
         setting = self.course.config.Autograde.get("exclude_overwriting", {})
         return tuple(setting.get(self.name, ())) if isinstance(setting, dict) else ()
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
 
 
 def _cells(path: Path) -> list[Cell]:

@@ -158,7 +158,7 @@ class Rows:
 
     def _rows_of(self, grade: Grade, extension: float | None, wanted: dict[Table, dict[str, Row]]) -> Shown:
         student, layout, entries = grade.student, self.layout, {}
-        submission = self._submissions.get(student, {}).get("id") or _id(layout.id, student)
+        submission = self._submissions.get(student, {}).get("id") or _id(f"{layout.id} {student}")
         wanted[_SUBMISSIONS][submission] = {
             "id": submission,
             "assignment_id": layout.id,
@@ -170,7 +170,7 @@ class Rows:
         notebooks, scores = {}, by_notebook(grade.standings)
         for name, notebook in layout.notebooks.items():
             row = self._notebook_rows.get(
-                (submission, notebook), {"id": _id(notebook, student), "flagged": False}
+                (submission, notebook), {"id": _id(f"{notebook} {student}"), "flagged": False}
             )
             penalty = grade.penalty and round(grade.penalty * scores[name] / sum(scores.values()), 6)
             notebooks[notebook] = row["id"]
@@ -182,7 +182,7 @@ class Rows:
         for cell in layout.cells.values():
             for table, values in _values(grade, cell):
                 answer, points = grade.answers[cell.key], cell.points
-                key = _id(table.name, cell.id, student, answer, points)
+                key = _id(f"{table.name} {cell.id} {student} {answer} {points}")
                 wanted[table][key] = {
                     "id": key,
                     "notebook_id": notebooks[cell.notebook],
@@ -231,8 +231,8 @@ def split_name(name: str) -> Row:
     return {"first_name": first, "last_name": last}
 
 
-def _id(*parts: object) -> str:
-    return hashlib.md5(repr(parts).encode(), usedforsecurity=False).hexdigest()
+def _id(subject: str) -> str:
+    return hashlib.md5(subject.encode(), usedforsecurity=False).hexdigest()
 
 
 def naive(moment: datetime | None) -> datetime | None:
