@@ -1,7 +1,6 @@
 """Making a course's plan for grading one assignment."""
 
 import json
-from collections.abc import Collection
 from contextlib import suppress
 from glob import escape
 from pathlib import Path
@@ -13,14 +12,14 @@ from course_utils.classroom.release import generate
 from course_utils.errors import CourseError
 from course_utils.grading.by_check import warm_imports
 from course_utils.grading.plan import Plan, Suites, Template, traits_of
+from course_utils.grading.warming import shell_imports
 from course_utils.grading.work import Work
 from course_utils.notebook.cells import UnreadableNotebook, cells_of, read_cells
 from course_utils.notebook.questions import questions_in
-from course_utils.notebook.statements import split_statements
 from course_utils.record.assignment import Assignment, as_released
 from course_utils.record.course import Course
 from course_utils.record.ledger import secret_of
-from course_utils.sandbox.launch import WARM_SHELL, Setup
+from course_utils.sandbox.launch import Setup
 
 
 def templates_and_files(course: Course, lesson: str) -> tuple[list[Template], dict[str, bytes]]:
@@ -50,7 +49,8 @@ def make_plan(course: Course, lesson: str, confined: bool = True, secret: str = 
     }
     imports = warm_imports(suites.public) if suites else ()
     if not suites or any(question.kind == "assert" for question in questions):
-        imports = (WARM_SHELL, *imports, *_imports(assignment, files))
+        cells = [cell for notebook in assignment.notebooks.values() for cell in notebook]
+        imports = (*shell_imports(cells, files), *imports)
     limits, rules = limits_and_rules(course)
     python, variables = kernel_of(templates, rules)
     exchange = course.config.Exchange.get("root")
@@ -76,18 +76,6 @@ def _suites(assignment: Assignment, secret: str) -> Suites:
     lesson = load_lesson(assignment.course.source(assignment.name))
     public, hidden = build_suites(lesson, PUBLIC, secret)
     return Suites(public, hidden, lesson.program)
-
-
-def _imports(assignment: Assignment, files: Collection[str]) -> list[str]:
-    """The solution's plain imports. Its run shows any others, but then they have been paid for twice."""
-    cells = [
-        c for cells in assignment.notebooks.values() for c in cells if c.kind == "code" and not c.is_demo
-    ]
-    modules = dict.fromkeys(
-        name for cell in cells for s in split_statements(cell.source) for name in s.modules
-    )
-    local = {name.partition("/")[0].removesuffix(".py") for name in files}
-    return [f"import {name}" for name in modules if name.partition(".")[0] not in local]
 
 
 def _closed(course: Course) -> list[str]:

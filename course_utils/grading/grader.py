@@ -11,6 +11,7 @@ from course_utils.grading.plan import Plan
 from course_utils.grading.rehearsal import Needs, SolutionFails, Trial, rehearse
 from course_utils.grading.scorecard import Scorecard, Status
 from course_utils.grading.sitting import Scorer, Sitting
+from course_utils.grading.warming import table_readings
 from course_utils.grading.work import EXCHANGE_FILES, Work
 from course_utils.notebook.cells import OversizedNotebook
 from course_utils.notebook.questions import Kind, Question
@@ -62,6 +63,7 @@ class Grader:
         """Grade the solution, unless that has been done. Raises `SolutionFails`."""
         if not self._launcher:
             self._launcher = Launcher(self.plan.setup)
+            self._launcher.warm(table_readings(self.plan, self._launcher.folder))
             self._needs = self._needs or rehearse(self.plan, self._try_solution)
             self._launcher.warm([f"import {module}" for module in self._needs.usage.modules])
         assert self._needs

@@ -1,0 +1,58 @@
+"""What the fork server can do once for the whole class. None of it may hold anything of the solution's."""
+
+import ast
+import posixpath
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from course_utils.grading.plan import Plan
+from course_utils.notebook.cells import Cell, read_cells
+from course_utils.notebook.statements import split_statements
+from course_utils.sandbox.launch import WARM_SHELL
+from course_utils.sandbox.tables import READERS
+
+_DRAW_ONCE = "from course_utils.sandbox.figures import draw_once; draw_once()"
+_PARSE_AHEAD = "from course_utils.sandbox.tables import parse_ahead; parse_ahead"
+_LARGE = 2**18  # bytes
+
+
+def shell_imports(cells: list[Cell], files: Collection[str]) -> list[str]:
+    """A shell, and the solution's plain imports. Its run shows any others, which are then paid for twice."""
+    code = [cell.source for cell in cells if cell.kind == "code" and not cell.is_demo]
+    modules = dict.fromkeys(name for source in code for s in split_statements(source) for name in s.modules)
+    local = {name.partition("/")[0].removesuffix(".py") for name in files}
+    return [
+        WARM_SHELL,
+        _DRAW_ONCE,
+        *(f"import {one}" for one in modules if one.partition(".")[0] not in local),
+    ]
+
+
+def table_readings(plan: Plan, folder: str) -> Iterator[str]:
+    """Statements that parse the assignment's large tables, from copies that are put in `folder`."""
+    released = "\n".join(source for template in plan.templates for source in template.released)
+    readings = {}
+    for text, call in _calls(plan):
+        with suppress(ValueError, TypeError, IndexError, KeyError):  # not a reading of a file by its name
+            reader, (argument,) = ast.unparse(call.func).rpartition(".")[2], call.args
+            name = posixpath.normpath(ast.literal_eval(argument))
+            options = {str(one.arg): ast.literal_eval(one.value) for one in call.keywords}
+            is_table = reader in READERS and not options.keys() & {"chunksize", "iterator"}
+            if is_table and len(plan.files[name]) > _LARGE and (not options or text in released):
+                readings[name] = reader, options
+    for name, (reader, options) in readings.items():
+        path = Path(folder, "tables", name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(plan.files[name])
+        yield f"{_PARSE_AHEAD}({reader!r}, {str(path)!r}, {options!r})"
+
+
+def _calls(plan: Plan) -> Iterator[tuple[str, ast.Call]]:
+    """The solution's, each with its statement."""
+    if all(len(content) <= _LARGE for content in plan.files.values()):
+        return
+    cells = [cell for content in plan.solution.files.values() for cell in read_cells(content)]
+    for cell in (cell for cell in cells if cell.kind == "code" and not cell.is_demo):
+        for text in (s.text for s in split_statements(cell.source) if s.kind != "broken"):
+            yield from ((text, node) for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Call))

@@ -1,0 +1,57 @@
+"""What is done once for the class, or more cheaply than in a kernel, changes nothing that a notebook sees."""
+
+import base64
+import io
+import json
+
+import numpy as np
+import pytest
+from courses import as_files
+from ordinary import NAME, answer, asserts, filled, given, write_course
+from PIL import Image
+
+from course_utils.classroom.planning import make_plan
+from course_utils.classroom.release import generate
+from course_utils.grading.grader import Grader
+from course_utils.grading.work import Work
+from course_utils.record.course import open_course
+
+ROWS = 100_000
+READ = "np.loadtxt('table.txt')"
+SAVED = "plt.savefig('usual.png', bbox_inches='tight')\nprint(plt.imread('usual.png').shape[:2])"
+
+
+@pytest.fixture(scope="module")
+def run_answer(tmp_path_factory):
+    cells = [
+        given("import numpy as np\nimport matplotlib.pyplot as plt"),
+        answer("a", f"table = {READ}"),
+        asserts("t", f"assert table.sum() == {12 * ROWS}"),
+    ]
+    files = {f"source/{NAME}/table.txt": "12\n" * ROWS}
+    course = open_course(write_course(tmp_path_factory.mktemp("fast"), cells, files=files))
+    released = json.loads(generate(course, NAME)[f"{NAME}.ipynb"])
+    with Grader(make_plan(course, NAME)) as grader:
+
+        def run(source):
+            card = grader.grade("s001", Work(as_files(NAME, filled(released, a=source))))
+            return card.score, json.loads(card.files[f"{NAME}.ipynb"])["cells"][1]["outputs"]
+
+        yield run
+
+
+def test_a_table_that_was_parsed_ahead_is_each_students_own(run_answer):
+    unparsed = "np.lib._npyio_impl._read = None"  # so that only the copy can serve
+    assert run_answer(f"{unparsed}\ntable = {READ}")[0] == 1
+    assert run_answer(f"table = {READ}\ntable += 1")[0] == 0
+    assert run_answer(f"first = {READ}\nfirst += 1\ntable = {READ}")[0] == 1
+    assert run_answer(f"table = {READ[:-1]}, skiprows=1)")[0] == 0
+    assert run_answer(f"open('table.txt', 'w').write('13\\n' * {ROWS})\ntable = {READ}")[0] == 0
+
+
+@pytest.mark.parametrize("legend", ["", "plt.legend(['far'], bbox_to_anchor=(1.5, 1))"])
+def test_a_figure_shows_all_that_was_drawn(run_answer, legend):
+    _, (printed, shown) = run_answer(f"plt.bar([1], [1], color='red')\n{legend}\n{SAVED}")
+    image = np.array(Image.open(io.BytesIO(base64.b64decode(shown["data"]["image/png"]))))
+    assert np.allclose(image.shape[:2], eval(printed["text"]), atol=2)
+    assert (image[..., :3] == (255, 0, 0)).all(axis=2).mean() > 0.3
