@@ -65,7 +65,8 @@ def rehearse(plan: Plan, run: Callable[[Limits], Trial]) -> Needs:
     }
     is_tight = any(getattr(limits, name) < _SPARE * used[name] for name in timers)
     grown = {name: _grown(getattr(limits, name), used[name]) for name in free if name in used}
-    allowance = Allowance(frozenset(trial.causes), is_tight or plan.rules.is_untimed)
+    harmless = frozenset(cause for cause in trial.causes if cause.detail)  # a bare kind could hide another
+    allowance = Allowance(harmless, is_tight or plan.rules.is_untimed)
     return Needs(replace(limits, **grown), allowance, usage)  # type: ignore[arg-type]
 
 
