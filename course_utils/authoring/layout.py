@@ -18,6 +18,7 @@ def find_tests(notebook: Path, cells: list[Cell], declared: dict[str, Exercise])
     choices = [name for name, one in declared.items() if one.menu]
     tests: dict[str, Cell] = {}
     asked = set()
+    has_own_ask = any("def ask(" in cell.source for cell in cells)
     for number, cell in enumerate(cells, 1):
         place = f"{notebook}, cell {number}"
         markers = re.findall(r"(BEGIN|END) SOLUTION", cell.source)
@@ -34,7 +35,7 @@ def find_tests(notebook: Path, cells: list[Cell], declared: dict[str, Exercise])
             tests[name] = cell
         elif cell.is_test and re.search(r"^check\(", cell.source, re.MULTILINE):
             raise CourseError(f'{place}: `check` takes just the answer\'s name: check(f), or check("x").')
-        for name in _ASK.findall(cell.source) if cell.kind == "code" else ():
+        for name in _ASK.findall(cell.source) if cell.kind == "code" and not has_own_ask else ():
             if name not in choices:
                 raise CourseError(f"{place}: there is no Choice({name!r}).{did_you_mean(name, choices)}")
             asked.add(name)

@@ -84,8 +84,11 @@ class Lesson:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """In the lesson's folder, with nothing printed and no window opened."""
+        """In the lesson's folder, as in grading, with nothing printed and no window opened."""
         with chdir(self.folder), quietly(), ExitStack() as stack:
+            if "NBGRADER_EXECUTION" not in os.environ:
+                os.environ["NBGRADER_EXECUTION"] = "autograde"
+                stack.callback(os.environ.pop, "NBGRADER_EXECUTION")
             if self._draws:
                 stack.enter_context(importlib.import_module("course_utils.judge.figures").unseen())
             yield

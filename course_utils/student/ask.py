@@ -1,5 +1,6 @@
 """`ask`: a question with options."""
 
+import os
 import sys
 
 from course_utils.errors import CourseError, did_you_mean
@@ -9,6 +10,8 @@ from course_utils.student.library import current_suite, installed_suites
 
 def ask(name: str) -> None:
     """Show a question's options. If it is not graded, click one to see whether it is right, and why."""
+    if os.environ.get("NBGRADER_EXECUTION"):
+        return  # nobody is there to read it
     nearby = current_suite(sys._getframe(1).f_globals)
     suites = [nearby] if nearby and name in nearby.menus else [*filter(None, [nearby]), *installed_suites()]
     menus = {one: menu for suite in reversed(suites) for one, menu in suite.menus.items()}
