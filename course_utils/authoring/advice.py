@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from course_utils.authoring.declare import Exercise
 from course_utils.judge.suite import LABELS, RESULT, Checks
 from course_utils.judge.wire import is_table
+from course_utils.judge.words import listed
 
 
 def suggestions(exercise: Exercise, public: Checks, hidden: Checks) -> Iterator[str]:
@@ -23,12 +24,14 @@ def suggestions(exercise: Exercise, public: Checks, hidden: Checks) -> Iterator[
     is_silent = all(one.keys() == {RESULT} and one[RESULT] is None for one in hidden.expected_parts)
     if is_silent and not public.in_place:
         yield "it returns nothing, so nothing is judged: say `prints=True` or `plots=True`, or use `Calls`"
+    lacking = []
     if not 2 <= len(exercise.hints) <= 3:
-        yield "give two or three hints"
+        lacking.append("two or three hints")
     if not exercise.wrong_answers:
-        yield "declare a mistake that you expect, so that those who make it are told why"
-    if len({(answer.source, answer.edits) for answer in exercise.right_answers}) < (
-        1 if public.is_sealed else 3
-    ):
-        others = "another right answer" if public.is_sealed else "at least three other right answers"
-        yield f"give {others}, to prove that the checks admit other ways to write it"
+        lacking.append("a mistake that you expect (so that it is named)")
+    others = {(answer.source, answer.edits) for answer in exercise.right_answers}
+    if len(others) < (1 if public.is_sealed else 3):
+        wanted = "another right answer" if public.is_sealed else "three other right answers"
+        lacking.append(f"{wanted} (to prove that other ways pass)")
+    if lacking:
+        yield f"give {listed(lacking)}"

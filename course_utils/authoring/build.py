@@ -38,7 +38,8 @@ class Builder:
     def checks(self, seed: str, with_mistakes: bool = True) -> Checks:
         with self.lesson.running():
             checks = replace(self.blank, cases=self._draw(seed))
-            expected = expected_of(checks, self.solution, self.lesson.procedures, self.exercise.cases_where)
+            with faults_in(where := self.exercise.cases_where):  # an `Expr` may be at fault
+                expected = expected_of(checks, self.solution, self.lesson.procedures, where)
             checks = replace(checks, expected=expected)
             if checks.is_sealed and seed == PUBLIC:
                 return _sealed(checks)

@@ -26,4 +26,4 @@ def faults_in(where: str) -> Iterator[None]:
         detail = (
             f"{error.msg}, in `{(error.text or '').strip()}`" if isinstance(error, SyntaxError) else error
         )
-        raise CourseError(f"{place}: {type(error).__name__}: {detail}") from None
+        raise CourseError(f"{place}: {type(error).__name__}: {detail}".removesuffix(": ")) from None

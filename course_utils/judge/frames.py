@@ -89,7 +89,7 @@ def _column(column: pd.Series | pd.Index) -> list[Any]:
         text = _APART.join(words.tolist())
         if text.count(_APART) == max(len(words) - 1, 0):
             return ["text", encode(codes.astype(np.int32)), text, dtype.name]
-    return ["objects", encode(values.tolist())]
+    return ["objects", encode(values.tolist()), dtype.name]
 
 
 def _series(plain: list[Any]) -> pd.Series:
@@ -112,8 +112,8 @@ def _series(plain: list[Any]) -> pd.Series:
             return pd.Series(pd.arrays.PeriodArray(_array(ticks), dtype=pd.PeriodDtype(name)))
         case ["interval", left, right, closed]:
             return pd.Series(pd.arrays.IntervalArray.from_arrays(_series(left), _series(right), closed))
-        case ["objects", list(values)]:
-            return pd.Series(np.fromiter(decode(values), object, len(values)), dtype=object)
+        case ["objects", list(values), name]:
+            return pd.Series(np.fromiter(decode(values), object, len(values)), dtype=_TEXT.get(name, object))
     raise ValueError("not a column")
 
 

@@ -33,7 +33,7 @@ def is_idle(calls: Sequence[tuple[Plain, Plain]]) -> bool:
 def _origins(value: Any, arguments: dict[Any, Any], place: Place = ()) -> Iterator[tuple[Place, set[str]]]:
     """Each piece of `value`, with the ways to come by it for nothing."""
     origins = {f"argument {key}" for key, sent in arguments.items() if not difference(value, sent, 0, 0)}
-    origins |= _fillers(value)
+    origins |= _fillers(value, is_whole=not place)
     if origins or not isinstance(value, list | tuple | dict):
         yield place, origins
         return
@@ -41,8 +41,8 @@ def _origins(value: Any, arguments: dict[Any, Any], place: Place = ()) -> Iterat
         yield from _origins(item, arguments, (*place, key))
 
 
-def _fillers(value: Any) -> set[str]:
-    """A lone number other than 0 or 1 is no filler: it may be a result that every case happens to share."""
+def _fillers(value: Any, is_whole: bool) -> set[str]:
+    """In one part of a result, a number other than 0 or 1 may be right, and the same for every case."""
     if value is None or (isinstance(value, str | list | tuple | dict | set) and not value):
         return {"nothing"}
     array = None if isinstance(value, tuple) else as_numbers(value)
@@ -51,6 +51,6 @@ def _fillers(value: Any) -> set[str]:
     if array.size == 0:
         return {"nothing"}
     first = float(array.flat[0])
-    if (array == first).all() and (array.size > 1 or first in (0, 1)):
+    if (array == first).all() and (array.size > 1 or is_whole or first in (0, 1)):
         return {repr(first)}
     return set()
