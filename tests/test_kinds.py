@@ -201,8 +201,10 @@ def test_hidden_cases_stay_hidden_and_count(tmp_path):
 
 
 def test_a_class_attribute_does_not_carry_over(tmp_path):
-    solution = "class Bag:\n    ### BEGIN SOLUTION\n    made = 0\n    def __init__(self):\n        Bag.made += 1\n    ### END SOLUTION"
-    declaration = "bag = Exercise('Bag', cases=[Calls('a = Bag()', 'Bag.made')] * 2)\n@bag.right\nclass Other:\n    made = 0\n    def __init__(self):\n        Other.made = 1 + Other.made"
+    counter = "class {0}:\n    made = 0\n    def __init__(self):\n        {0}.made += 1"
+    solution = f"### BEGIN SOLUTION\n{counter.format('Bag')}\n### END SOLUTION"
+    declaration = "bag = Exercise('Bag', cases=[Calls('a = Bag()', 'Bag.made')] * 2)\n"
+    declaration += f"@bag.right\n{counter.format('Other')}"
     lesson = load_lesson(one_exercise(tmp_path, "check(Bag)", solution, declaration))
     proof = verify_exercise(lesson, "Bag", 2)
     assert (proof.faults, proof.right) == ([], 2)

@@ -182,7 +182,7 @@ class BoxedAnswers:
                 return {"kind": "raised", "error": f"it could not be defined: {step.place}: {trouble}"}
         if name in self.program.stubs:
             return {"kind": "unfinished", "error": ""}
-        return {"kind": "missing", "error": f"The notebook defines no function called `{name}`."}
+        return {"kind": "missing", "error": f"The notebook defines nothing called `{name}`."}
 
     def _call(self, reading: Reading, request: Plain) -> Plain:
         try:

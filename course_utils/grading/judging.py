@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from course_utils.grading.functions import BoxedAnswers, Reading
 from course_utils.grading.holding import Excuse, hold
@@ -9,16 +10,22 @@ from course_utils.grading.scorecard import Scorecard
 from course_utils.judge.diagnose import diagnose
 from course_utils.judge.explain import blocked, explain
 from course_utils.judge.result import Result
+from course_utils.judge.rules import Breach, enforce, find_breach
 from course_utils.judge.suite import Checks, Suite
-from course_utils.judge.verdict import Verdict, judge, score
+from course_utils.judge.verdict import Verdict, judge, rejudged, score
 from course_utils.notebook.program import Program
 
 
 @dataclass(frozen=True)
 class _Finding:
     verdict: Verdict
-    stand_ins: tuple[str, ...]  # the earlier exercises for which it had the lesson's own functions
+    reading: Reading
     excuses: list[Excuse]
+
+    @property
+    def stand_ins(self) -> tuple[str, ...]:
+        """The earlier exercises for which it had the lesson's own functions."""
+        return self.reading.stand_ins
 
 
 def judge_exercises(
@@ -29,18 +36,21 @@ def judge_exercises(
     All public cases come first, so whatever is quoted is from a process that has seen no hidden one.
     """
     failing: set[str] = set()
-    seen = {name: _best(answers, checks, failing) for name, checks in public.exercises.items()}
+    seen = {name: _best(answers, public, name, failing) for name in public.exercises}
     variables = {name: answers.variables(name) for name, one in seen.items() if any(one.verdict.wrong)}
     card.notes += answers.passed_over()
     answers.may_know_hidden = True
     results = {}
     for name, first in seen.items():
-        second = _best(answers, hidden.exercises[name], failing) if hidden and score(first.verdict) else None
+        second = _second(answers, hidden, first, failing) if hidden and score(first.verdict) else None
         result = explain(first.verdict, second.verdict if second else None, variables.get(name, ()))
         waiting = answers.program.uses(name, [one for one in public.earlier(name) if one in failing])
         if waiting and not answers.solutions and not first.verdict.passed:
             result = blocked(first.verdict.checks, waiting)
-        results[name] = hold(result, first.excuses + (second.excuses if second else []), card)
+        result = hold(result, first.excuses + (second.excuses if second else []), card)
+        results[name] = enforce(
+            first.verdict.checks, result, partial(_breach, answers, public, first, second)
+        )
         if helped := first.stand_ins or (second.stand_ins if second else ()):
             names = ", ".join(helped)
             card.notes.append(
@@ -49,12 +59,45 @@ def judge_exercises(
     return results
 
 
+def _second(answers: BoxedAnswers, hidden: Suite, first: _Finding, failing: set[str]) -> _Finding:
+    """On the hidden cases. A variable is worked out again only if they fail a function that it uses."""
+    checks = hidden.exercises[first.reading.name]
+    if checks.is_sealed:
+        same = replace(first, verdict=rejudged(first.verdict, checks))
+        broken = [
+            name for name in hidden.earlier(checks.name) if name in failing and name in hidden.functions
+        ]
+        if same.verdict.passed or answers.program.uses(checks.name, broken) == first.stand_ins:
+            return replace(same, excuses=[] if same.verdict.passed else same.excuses)
+    return _best(answers, hidden, checks.name, failing)
+
+
+def _breach(answers: BoxedAnswers, public: Suite, *findings: _Finding | None) -> Breach | None:
+    """In the very statements that earned the points."""
+
+    def own_file(module: str) -> str | None:
+        content = answers.box.files.get(f"{module.replace('.', '/')}.py")
+        return None if content is None else content.decode("utf-8-sig", "replace")
+
+    given = [source for source, _ in public.given]
+    for one in filter(None, findings):
+        sources = [step.statement.text for step in one.reading.steps]
+        if breach := find_breach(one.verdict.checks, sources, given, own_file):
+            return breach
+    return None
+
+
 def _readings(
-    program: Program, name: str, failing: Collection[str], has_solutions: bool
+    program: Program, checks: Checks, earlier: list[str], failing: Collection[str]
 ) -> Iterator[Reading]:
-    """The fast path, and then the full runs that must confirm a failure."""
-    earlier = program.names[: program.names.index(name)] if has_solutions else ()
+    """The fast path, and then the full runs that must confirm a failure. `earlier` can have stand-ins."""
+    name = checks.name
     stand_ins = program.uses(name, [one for one in earlier if one in failing])
+    if checks.is_sealed:  # it gets one reading, as the best of several would be several guesses
+        is_alone = program.stands_alone(name)
+        steps = program.needed(name, stand_ins) if is_alone else program.run_all(name, stand_ins)
+        yield Reading(name, steps, stand_ins, is_full_run=not is_alone)
+        return
     yield Reading(name, program.needed(name, stand_ins), stand_ins)
     # A student sees what a function does after Run All, and also at its check on the way.
     yield Reading(name, program.run_all(name, at_check=False), is_full_run=True)
@@ -64,20 +107,22 @@ def _readings(
         yield Reading(name, program.run_all(name, stand_ins), stand_ins, is_full_run=True)
 
 
-def _best(answers: BoxedAnswers, checks: Checks, failing: set[str]) -> _Finding:
+def _best(answers: BoxedAnswers, suite: Suite, name: str, failing: set[str]) -> _Finding:
     """The reading that earns most. Adds the exercise to `failing` if later ones cannot rest on it."""
-    program, name = answers.program, checks.name
+    program, checks = answers.program, suite.exercises[name]
+    earlier = [one for one in suite.earlier(name) if answers.solutions and one in suite.functions]
     findings: list[_Finding] = []
-    for reading in _readings(program, name, failing, answers.solutions is not None):
+    for reading in _readings(program, checks, earlier, failing):
         with answers.calling(reading) as call:
             verdict = judge(checks, call)
-        findings.append(_Finding(verdict, reading.stand_ins, answers.excuses(reading, verdict)))
+        findings.append(_Finding(verdict, reading, answers.excuses(reading, verdict)))
         if verdict.passed or _is_certain(program, reading, findings):
             break
     best = max(findings, key=_merit)
     if best.stand_ins or not best.verdict.passed:
         failing.add(name)
-    excuses = [] if best.verdict.passed else [excuse for one in findings for excuse in one.excuses]
+    is_settled = best.verdict.passed and not checks.is_sealed  # the right form may hold a wrong value
+    excuses = [] if is_settled else [excuse for one in findings for excuse in one.excuses]
     return replace(best, excuses=excuses)
 
 

@@ -46,7 +46,7 @@ class Scorecard:
 
     @property
     def all_passed(self) -> bool:
-        return self.status == "graded" and all(r.state == "passed" for r in self.exercises.values())
+        return self.status == "graded" and all(r.is_done for r in self.exercises.values())
 
     def summary(self) -> dict[str, Any]:
         """The public JSON form."""

@@ -68,9 +68,14 @@ def reached_from(
     name: str, sources: Iterable[str], given: Iterable[str], module: Callable[[str], str | None]
 ) -> list[Part]:
     """A version that was replaced does not count, nor does scratch work that the answer never touches."""
-    free = {ast.dump(node) for source in given for node in _parsed(source)}
+    lesson = [node for source in given for node in _parsed(source)]
+    free, supplied = set(map(ast.dump, lesson)), {name for node in lesson for name, _ in _imports(node)}
     modules: set[str] = set()
-    parts = [part for source in sources for part in _parts(source, free, module, modules)]
+
+    def own_module(name: str) -> str | None:
+        return None if name in supplied else module(name)
+
+    parts = [part for source in sources for part in _parts(source, free, own_module, modules)]
     found = dict.fromkeys(_makers(name, parts))
     pending = list(found)
     while pending:
@@ -117,15 +122,22 @@ def _parts(
 ) -> Iterator[Part]:
     """A file of the student's own is read as if it stood above its import."""
     for node in _parsed(source):
-        for inner in ast.walk(node):
-            imported = [(a.name, a.asname) for a in inner.names] if isinstance(inner, ast.Import) else []
-            for name, other in [(inner.module, None)] if isinstance(inner, ast.ImportFrom) else imported:
-                if name and (text := module(name)) is not None:
-                    is_new = name not in modules
-                    modules |= {name, other or name}
-                    yield from _parts(text, free, module, modules) if is_new else ()
+        for name, other in _imports(node):
+            if (text := module(name)) is not None:
+                is_new = name not in modules
+                modules |= {name, other}
+                yield from _parts(text, free, module, modules) if is_new else ()
         for single in _one_name_each(node):
             yield Part(single, source, ast.dump(node) in free and not hasattr(node, "names"), modules)
+
+
+def _imports(node: ast.stmt) -> Iterator[tuple[str, str]]:
+    """Each module, and the name that it is given."""
+    for inner in ast.walk(node):
+        if isinstance(inner, ast.Import):
+            yield from ((alias.name, alias.asname or alias.name) for alias in inner.names)
+        elif isinstance(inner, ast.ImportFrom) and inner.module:
+            yield inner.module, inner.module
 
 
 def _one_name_each(node: ast.stmt) -> list[ast.stmt]:

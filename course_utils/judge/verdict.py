@@ -63,6 +63,12 @@ def judge(checks: Checks, call: Call) -> Verdict:
     return Verdict(checks, outcomes, wrong)
 
 
+def rejudged(verdict: Verdict, checks: Checks) -> Verdict:
+    """What was seen of a variable, held against other checks. Reading it again would be a second guess."""
+    pairs = zip(verdict.outcomes, checks.expected_parts, strict=True)
+    return Verdict(checks, verdict.outcomes, [wrong_parts(checks, *pair) for pair in pairs])
+
+
 def _is_one_method(outcome: Outcome) -> bool:
     """Whether what is unfinished is one step of a sequence, so that the rest of the class may work."""
     return outcome.kind == "unfinished" and outcome.value is not None

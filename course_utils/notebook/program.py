@@ -14,7 +14,8 @@ from course_utils.notebook.statements import Statement, split_statements
 
 MAX_STATEMENTS = 3000
 _ALWAYS = re.compile(r"from __future__|sys\.path\b|get_ipython\(\)\.run_\w+_magic\('(run|writefile)'")
-_HELP = re.compile(r"""(check|hint|solution)\(["']?\w+["']?\)$""")
+_HELP = re.compile(r"""(ask|check|hint|solution)\(["']?\w+["']?\)$""")
+_UNWRITTEN = "raise NotImplementedError()"  # the stub of a variable, or of a whole class
 _DYNAMIC = {"exec", "globals", "setattr"}
 
 
@@ -72,6 +73,7 @@ class Program:
             step
             for step in steps
             if not (step.statement.is_stub and step.statement.binds.intersection(names))
+            and step.statement.text != _UNWRITTEN
             and not (step in as_text and step.statement.binds & in_code)
         ]
 
@@ -183,10 +185,9 @@ class Program:
         return self.needed(name, self.names[: self.names.index(name)])
 
     def _check_of(self, name: str) -> int:
-        """Where the first `check(name)` after its last `def` stands."""
+        """Where the first `check(name)` after its last `def` stands. A variable counts at its last check."""
         binders = self._binders.get(name, [])
-        start = max(
-            [i for i in binders if self.steps[i].statement.kind == "definition"] or binders, default=0
-        )
-        later = range(start, len(self.steps))
-        return next((i for i in later if self.steps[i].statement.checks == name), len(self.steps))
+        definitions = [i for i in binders if self.steps[i].statement.kind == "definition"]
+        start = max(definitions) if definitions else min(binders, default=0)
+        checks = [i for i in range(start, len(self.steps)) if self.steps[i].statement.checks == name]
+        return checks[0 if definitions else -1] if checks else len(self.steps)

@@ -174,6 +174,9 @@ def _kind(node: ast.stmt) -> Literal["import", "definition", "constant", "other"
 
 
 def _is_stub(node: ast.stmt) -> bool:
+    if isinstance(node, ast.ClassDef):
+        code = [one for one in node.body if isinstance(one, ast.FunctionDef | ast.Raise)]
+        return bool(code) and all(isinstance(one, ast.Raise) or _is_stub(one) for one in code)
     if not isinstance(node, ast.FunctionDef) or not isinstance(node.body[-1], ast.Raise):
         return False
     gives_back = any(isinstance(n, ast.Return | ast.Yield) for n in ast.walk(node))

@@ -56,8 +56,9 @@ def results_for(plan: Plan, work: Work) -> Results:
         next_step = "Please tell your instructor." if record.status == "grader_error" else "Hand it in again."
         return not_graded(f"Cause: {'; '.join(record.notes)}. {next_step}")
     if held := [result.held for result in record.exercises.values() if result.held]:
+        so_far = "" if _hidden_tests(plan) else f" has earned {record.score:g} so far, and"
         return not_graded(
-            f"It has earned {record.score:g} so far, and lost points to a limit of the grader's: {held[0]}. "
+            f"It{so_far} lost points to a limit of the grader's: {held[0]}. "
             "Please tell your instructor, or do without that and hand it in again."
         )
     lines = [f"Note: {note}" for note in record.notes]
@@ -84,8 +85,8 @@ def _test(plan: Plan, card: Scorecard, question: Question) -> Results:
 
 
 def _hidden_tests(plan: Plan) -> set[str]:
-    """An ordinary assignment's, whose results would otherwise show at every attempt."""
-    return {
+    """Hidden asserts, values and choices. If their results showed, each attempt would test a guess."""
+    return set(plan.suites.public.variables if plan.suites else ()) | {
         plan.key(template.name, cell.grade_id)
         for template in plan.templates
         for cell, released in zip(template.cells, template.released, strict=True)

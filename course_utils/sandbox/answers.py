@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from course_utils.judge.invoke import Plain, describe_error, invoke, variables_read
+from course_utils.judge.printing import Page
 from course_utils.judge.wire import decode, encode, overwrite
 from course_utils.sandbox.messages import Borrow, Load, Loaded, Reached
 
@@ -30,6 +31,7 @@ class Answers:
         self.child = child
         self.loaded: dict[str, tuple[Any, dict[str, Any]]] = {}  # by key: a function and its namespace
         self.modules: dict[str, ModuleType] = {}  # by key
+        self.values: dict[str, Any] = {}  # by key: what the name held at the end, even if it is no function
         self.lent: list[Callable[..., Any]] = []
 
     def load(self, load: Load) -> Loaded:
@@ -58,16 +60,19 @@ class Answers:
                 function = namespace[name] if callable(namespace.get(name)) else function
             if not any(error.startswith("NameError") for error in errors.values()):
                 break
+        self.values[load.key] = namespace.get(name)
         namespace.update(earlier | ({name: function} if function else {}))
         self.loaded[load.key] = function, namespace
-        return Loaded(function is not None, list(errors.items()))
+        return Loaded(name in namespace, list(errors.items()))
 
     def variables(self, key: str, assigned: list[str]) -> list[str]:
         return variables_read(*self.loaded[key], assigned)
 
     def invoke(self, key: str, request: Plain) -> Plain:
         sys.modules["__main__"] = self.modules[key]  # where a pool's pickles look for its functions
-        reply = invoke(*self.loaded[key], request)
+        function, namespace = self.loaded[key]
+        is_value = function is None or "read" in request
+        reply = invoke(self.values[key] if is_value else function, namespace, request)
         if reply.get("error", "").startswith("MemoryError"):
             raise MemoryError
         if "error" in reply:
@@ -89,8 +94,9 @@ class Answers:
         def call(*args: Any, **kwargs: Any) -> Any:
             named = {key: encode(value, lend) for key, value in kwargs.items()}
             request = {"args": [encode(arg, lend) for arg in args], "kwargs": named, "given": {}}
-            self.child.send(Borrow(target, request))
+            self.child.send(Borrow(target, request | {"prints": isinstance(sys.stdout, Page)}))
             reply = self.child.serve()
+            print(end=reply.get("printed", ""))
             if reply["kind"] != "returned":
                 kind, _, text = reply["error"].partition(": ")
                 raise type(kind, (getattr(builtins, kind, Exception),), {})(text)

@@ -40,6 +40,7 @@ def check_notebook(path: Path) -> Scorecard:
 
 def _suite_of(path: Path, cells: list[Cell]) -> Suite:
     names = {name for cell in cells for statement in code_in(cell, ()) for name in statement.binds}
+    names |= {statement.checks for cell in cells for statement in code_in(cell, ())}  # a variable has no stub
     nearby = nearby_suite(path.parent)
     if nearby and nearby.exercises.keys() <= names:
         return nearby
@@ -54,14 +55,16 @@ def _suite_of(path: Path, cells: list[Cell]) -> Suite:
 
 def describe(record: Scorecard) -> str:
     passed = sum(result.state == "passed" for result in record.exercises.values())
+    answered = [result for result in record.exercises.values() if result.state == "answered"]
+    later = f" Another {sum(r.max_score for r in answered):g} are answered, to be judged in grading."
     return "\n".join(
         [
             *(
-                r.headline if r.state in ("passed", "not_attempted") else r.message
+                r.headline if r.is_done or r.state == "not_attempted" else r.message
                 for r in record.exercises.values()
             ),
             *(f"note: {note}" for note in record.notes),
             f"\n{record.lesson}: {passed} of {len(record.exercises)} exercises pass; "
-            f"{record.score:g} of {record.max_score:g} points on the public cases.",
+            f"{record.score:g} of {record.max_score:g} points on the public cases.{later if answered else ''}",
         ]
     )
