@@ -67,8 +67,8 @@ class Builder:
         if not exercise.draw:
             return [Case()]
         with faults_in(exercise.cases_where):
-            drawn = exercise.draw(rng)
-            cases = [drawn] if isinstance(drawn, Case) else list(drawn or ())
+            drawn: Any = exercise.draw(rng)
+            cases: list[Case] = [drawn] if isinstance(drawn, Case) else list(drawn or ())
         if problem := next(self._problems(cases), None):
             raise CourseError(f"{exercise.cases_where}: {problem}.")
         return cases
