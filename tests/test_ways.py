@@ -68,7 +68,7 @@ WAYS = {
     ],
     "user": ["import getpass\nassert getpass.getuser()"],
     "its own memory": ["import psutil\nassert psutil.Process().memory_info().rss"],
-    "untouched memory": ["import numpy as np\nz = np.zeros((20000, 20000)); z[5, 5] = 1\ntime.sleep(0.1)"],
+    "untouched memory": ["import numpy as np\nz = np.zeros((20000, 20000)); z[::20, 5] = 1\ntime.sleep(0.1)"],
     "stopping a program": ["p = subprocess.Popen(['sleep', '9']); p.kill(); assert p.wait() == -9"],
 }
 WAYS_WITH_NAMESPACES = {

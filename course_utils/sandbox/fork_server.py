@@ -21,8 +21,15 @@ from course_utils.sandbox.messages import Locks, Reap, Run, ServeForks, ServeOne
 if TYPE_CHECKING:
     from course_utils.sandbox.confine import Confinement
 
+_LIBRARY_SETTINGS = {
+    "JE_ARROW_MALLOC_CONF": "background_thread:false",  # or pandas, beside pyarrow, is unsafe to fork after
+    "NUMPY_MADVISE_HUGEPAGE": "0",  # or setting one number in a large array of zeros takes 2 MB
+}
+_FIRST_USES = {"narwhals.dependencies": "is_into_dataframe(None)"}  # reads every package's entry points
+
 
 def main() -> None:
+    os.environ.update(_LIBRARY_SETTINGS)
     reader, writer = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nothing = os.open(os.devnull, os.O_RDWR)
     for standard in (0, 1):
@@ -56,6 +63,8 @@ def _confinement(locks: Locks) -> "Confinement":
 def _import(statement: str) -> None:
     with suppress(Exception, SystemExit):  # it will fail again, and be reported, where the notebook has it
         exec(statement, {})
+        for name in _FIRST_USES.keys() & sys.modules.keys():
+            eval(_FIRST_USES[name], vars(sys.modules[name]))
 
 
 def _warm(statement: str) -> bool:

@@ -146,6 +146,12 @@ class ZMQInteractiveShell(Base):
         return self.outputs.items
 
 
+def _draw_figures_once() -> None:
+    """After each cell pyplot would draw them for a window, and then again for the outputs."""
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        vars(pyplot)["draw_all"] = lambda force=False: None
+
+
 @cache
 def warm_shell() -> ZMQInteractiveShell:
     config = Config()
@@ -157,5 +163,10 @@ def warm_shell() -> ZMQInteractiveShell:
     shell.kernel = SimpleNamespace(
         shell=shell, comm_manager=get_comm_manager(), get_parent=lambda *_: {}, implementation="ipython"
     )
+    shell.events.register("post_execute", _draw_figures_once)
+    formatter = shell.display_formatter
+    for one in (formatter.formatters["text/html"], formatter.mimebundle_formatter):
+        # Its diagram takes longer to make than many a model to fit, and without its script is not kept.
+        one.for_type_by_name("sklearn.base", "BaseEstimator", lambda _model: None)
     shell.run_cell("pass")
     return shell
