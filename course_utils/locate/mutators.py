@@ -1,7 +1,6 @@
 """Small changes to one node of a program. They break a solution, and so can also mend an answer."""
 
 import ast
-import copy
 from collections.abc import Iterator
 from typing import Any
 
@@ -45,7 +44,9 @@ _FUNCTIONS = dict(_PAIRS) | {second: first for first, second in _PAIRS}
 
 
 def altered(node: Any, **fields: Any) -> Any:
-    changed = copy.copy(node)
+    changed = ast.AST.__new__(type(node))
+    vars(changed).update(vars(node))
+    vars(changed).pop("col_offset", None)  # having no place is what marks a node as new
     vars(changed).update(fields)
     return changed
 

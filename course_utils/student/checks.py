@@ -41,7 +41,7 @@ def check(function: Function | str) -> float | None:
     if not mode and not result.is_done and (step := _step_before(attempt)):
         show_step(step)
     else:
-        show_result(result)
+        show_result(result if mode else _with_lines(attempt, result))
     # nbgrader's own executor gives full marks to any cell that does not fail or end in a number.
     return float(result.score) if mode else None
 
@@ -106,6 +106,14 @@ def ready(*functions: Function | str) -> bool:
         show_step(step)
         return False
     return True
+
+
+def _with_lines(attempt: Attempt, result: Result) -> Result:
+    if result.state != "failed":  # a check that passes does not wait for these imports
+        return result
+    from course_utils.locate.apart import with_lines
+
+    return with_lines(result, attempt.checks, attempt.function, attempt.namespace)
 
 
 def _step_before(attempt: Attempt) -> Step | None:

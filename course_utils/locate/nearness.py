@@ -1,0 +1,109 @@
+"""How near an outcome is to the expected one, which tells a search that it has mended one mistake of two."""
+
+import pickle
+from collections.abc import Collection
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from course_utils.judge.compare import as_numbers
+from course_utils.judge.suite import Checks, Outcome
+from course_utils.judge.verdict import wrong_parts
+
+RIGHT = 1.0
+SCALED = 0.8  # a multiple of the right values
+REORDERED = 0.75  # the right values in another order or shape
+SHAPE = 0.4  # and up to 0.25 more, as the values come closer
+RETURNED = 0.2
+Symptom = Literal["form", "scale", "values"]  # what is wrong, which tells what kinds of edit could help
+
+
+class Seen(NamedTuple):
+    """What a version did on one case."""
+
+    kind: str
+    nearness: list[float]
+    is_declared: bool  # it did just what a declared mistake does
+    line: int  # where it raised, if it did
+    key: Any  # equal for versions that did the same
+
+    @property
+    def is_right(self) -> bool:
+        return min(self.nearness) == RIGHT
+
+
+def symptom(checks: Checks, seen: Seen) -> Symptom:
+    wrong = {near for near in seen.nearness[:-1] if near < RIGHT}
+    if seen.kind != "returned" or (wrong and min(wrong) < SHAPE and not checks.probe):
+        return "form"
+    return "scale" if wrong == {SCALED} else "values"
+
+
+def fingerprint(value: Any) -> Any:
+    """Equal for values that differ only by rounding, and hashable."""
+    if isinstance(value, float):
+        return f"{value + 0.0:.5g}"
+    if isinstance(value, str | int):
+        return value
+    if isinstance(value, np.ndarray):
+        weighted = float(np.cos(np.arange(value.size)) @ value.ravel())
+        return (value.shape, f"{weighted:.5g}") if value.ndim else fingerprint(weighted)
+    if isinstance(value, list | tuple):
+        if value and all(type(item) is float for item in value):
+            return fingerprint(np.array(value))
+        return tuple(map(fingerprint, value))
+    if isinstance(value, dict):
+        return tuple((repr(key), fingerprint(item)) for key, item in value.items())
+    return pickle.dumps(value)
+
+
+class Gauge:
+    """Measures outcomes on one case."""
+
+    def __init__(self, checks: Checks, index: int):
+        self.checks, self.expected = checks, checks.expected_parts[index]
+        known = [m.outcomes[index] for m in checks.mistakes]
+        values = [outcome.value for outcome in known if outcome and outcome.kind == "returned"]
+        with np.errstate(all="ignore"):
+            self.declared = set() if checks.probe else {fingerprint(value) for value in values}
+
+    def nearness(self, got: Outcome) -> list[float]:
+        """From 0 to 1 for each part of the result, and then for leaving the arguments alone."""
+        if got.kind != "returned":
+            return [0.1 * (got.kind == "unusable")] * len(self.expected) + [RIGHT]
+        wrong, parts = wrong_parts(self.checks, got, self.expected), self.checks.parts(got.value) or {}
+        each = [
+            _nearness(parts.get(name), value) if name in wrong else RIGHT
+            for name, value in self.expected.items()
+        ]
+        return [*each, RIGHT - 0.5 * len(got.changed)]
+
+
+def _nearness(got: Any, expected: Any) -> float:
+    if got is None:
+        return 0.1
+    ours, theirs = as_numbers(expected), as_numbers(got)
+    if ours is None or theirs is None:
+        if isinstance(expected, Collection) and isinstance(got, type(expected)):
+            same = sorted(map(repr, got)) == sorted(map(repr, expected))
+            return REORDERED if same else SHAPE if len(got) == len(expected) else 0.3
+        return RETURNED
+    ours, theirs = ours.astype(float), theirs.astype(float)
+    if ours.size != theirs.size or not ours.size:
+        return 0.3 if ours.ndim == theirs.ndim else RETURNED
+    same_shape, ours, theirs = ours.shape == theirs.shape, ours.ravel(), theirs.ravel()
+    scale = 1e-6 * abs(ours).max()
+    if abs(np.sort(ours) - np.sort(theirs)).max() <= scale:
+        return REORDERED
+    if not same_shape:
+        return 0.3
+    if not np.isfinite(theirs).all():
+        return SHAPE
+    ratio = (theirs @ ours) / (ours @ ours)
+    whole = max(abs(ratio), abs(1 / ratio))
+    is_telling = ours.max() > ours.min() or (whole < 100 and abs(whole - round(whole)) < 1e-9)
+    if ratio and is_telling and abs(theirs - ratio * ours).max() <= scale * abs(ratio):
+        return SCALED
+    errors = abs(theirs - ours)
+    digits = np.clip(-np.log10(errors.max() / abs(ours).max()) / 3, 0, 1) if scale else 0
+    return round(SHAPE + 0.25 * float(max(np.nan_to_num(digits), np.mean(errors <= scale))), 3)

@@ -1,0 +1,101 @@
+"""Versions of an answer, and how much better one does than another."""
+
+import ast
+import math
+import pickle
+from dataclasses import dataclass, field
+from typing import Any
+
+from course_utils.locate.edits import Edit
+from course_utils.locate.nearness import REORDERED, RIGHT, Gauge, Seen, fingerprint
+from course_utils.locate.trial import Runner
+
+CLEAR = 0.3  # a gain that is seldom luck
+_ANOTHER_LINE = 0.7
+
+
+@dataclass(eq=False)
+class Version:
+    """The answer after some edits."""
+
+    tree: ast.Module
+    edits: tuple[Edit, ...] = ()
+    parent: "Version | None" = None
+    seen: dict[int, Seen] = field(default_factory=dict)  # by case
+    twins: list["Version"] = field(default_factory=list)  # later versions that behave just like it
+
+    @property
+    def cost(self) -> float:
+        return cost_of(self.edits)
+
+    @property
+    def failing(self) -> list[int]:
+        return [index for index, seen in self.seen.items() if not seen.is_right]
+
+    @property
+    def is_believable(self) -> bool:
+        """With enough unrelated edits, any answer can be turned into some other program that passes."""
+        return min(len({edit.lines for edit in self.edits}), len({edit.kind for edit in self.edits})) <= 2
+
+    def has_been_at(self, edit: Edit) -> bool:
+        """Whether `edit` would only undo an earlier one, or do what a single edit does."""
+        return any(edit.changes[0][0] == one.changes[0][0] and edit.kind == one.kind for one in self.edits)
+
+    @property
+    def telling_case(self) -> int:
+        """The failure that is nearest to right, which is the likeliest to show only one mistake."""
+        return max(self.failing, key=lambda index: round(sum(self.seen[index].nearness), 1))
+
+
+def cost_of(edits: tuple[Edit, ...]) -> float:
+    """Of two explanations, the one that blames fewer lines is the likelier."""
+    lines = {line for edit in edits for line in edit.lines}
+    return sum(edit.cost for edit in edits) + _ANOTHER_LINE * max(len(lines) - 1, 0)
+
+
+class Observer:
+    def __init__(self, runner: Runner):
+        self.runner = runner
+        self._gauges = [Gauge(runner.checks, index) for index in range(len(runner.checks.cases))]
+        self._known: dict[Any, Seen] = {}
+
+    def see(self, index: int) -> Seen:
+        """Run the version that is loaded. Those that do the same, but for rounding, get one object."""
+        outcome, gauge = self.runner.run(index), self._gauges[index]
+        line = self.runner.line if outcome.kind == "raised" else 0
+        exactly = index, outcome.kind, pickle.dumps(outcome.value), outcome.changed, line, outcome.error[:20]
+        if exactly not in self._known:
+            if outcome.kind == "returned":
+                self.runner.work += 50 * len(gauge.expected)
+            value, nearness = fingerprint(outcome.value), gauge.nearness(outcome)
+            roughly = *exactly[:2], value, *exactly[3:], *nearness
+            seen = Seen(outcome.kind, nearness, value in gauge.declared, line, roughly)
+            self._known[exactly] = self._known.setdefault(roughly, seen)
+        return self._known[exactly]
+
+
+def gain(before: Seen, after: Seen) -> float:
+    """Above 0 if `after` is nearer to right, and at least `CLEAR` if it is plainly so."""
+    if before.kind == after.kind == "raised":
+        return 0.2 if after.line > before.line else -1
+    pairs = list(zip(before.nearness, after.nearness, strict=True))
+    if any(new < old and (old == RIGHT or new < 0.4 <= old) for old, new in pairs):
+        return -1
+    best = max(new - old for old, new in pairs)
+    if any(old < new == RIGHT for old, new in pairs):
+        return max(best, 0.5)
+    if after.is_declared and not before.is_declared:
+        return max(best, 0.5)
+    if any(old < REORDERED <= new for old, new in pairs):
+        return max(best, CLEAR)
+    return min(best, 0.4 if before.kind != "returned" else 0.2) + min(0, *(new - old for old, new in pairs))
+
+
+def overall_gain(base: Version, version: Version) -> float:
+    """As `gain`, over all the cases."""
+    pairs = [(base.seen[index], version.seen[index]) for index in base.failing]
+    gains = [max(gain(before, after), -0.2) for before, after in pairs if before is not after]
+    gained = sum(gains) / math.sqrt(len(gains) * len(pairs))
+    if len(version.failing) < len(base.failing):
+        gained = max(gained, CLEAR)
+    return gained - 0.2 * len(set(version.failing) - set(base.failing))
