@@ -18,9 +18,8 @@ import pytest
 from boxes import attempt, bare_launcher, execute, warm_launcher
 from lessons import ROOT
 
-from course_utils.sandbox import access, landlock
 from course_utils.sandbox.box import Box, Stopped
-from course_utils.sandbox.launch import Launcher, SandboxError, Setup
+from course_utils.sandbox.launch import Launcher, Setup
 from course_utils.sandbox.limits import Limits
 from course_utils.sandbox.messages import CellRan, Invoke, Load, Loaded, Reply, RunCell
 
@@ -173,23 +172,13 @@ def test_a_course_inside_a_readable_folder_stays_private(tmp_path):
 def test_limits_hold_for_all_files_and_processes_together(launchers, source, limit):
     with pytest.raises(Stopped, match=f"{limit} limit"):
         attempt(launchers.confined, f"{source}\ntime.sleep(10)")
-    assert [name for name in os.listdir(launchers.confined.folder) if not name.startswith(".")] == []
+    assert [name for name in os.listdir(launchers.confined.backend.folder) if not name.startswith(".")] == []
 
 
 def test_output_is_cut(launchers):
     printed = attempt(launchers.confined, "for _ in range(200): print('x' * 10**6)")
     assert len(printed) < 10**5
     assert "was cut" in printed
-
-
-@pytest.mark.parametrize(
-    ("target", "value", "cause"), [(landlock, "version", "Landlock"), (sys, "platform", "Linux")]
-)
-def test_where_it_cannot_confine_it_refuses(monkeypatch, target, value, cause):
-    monkeypatch.setattr(target, value, "darwin" if target is sys else lambda: 1)
-    assert cause in access.why_not_confinable()
-    with pytest.raises(SandboxError, match="--unconfined"):
-        Launcher(Setup(LIMITS))
 
 
 def test_a_setup_made_on_another_system_is_confined_here(tmp_path):

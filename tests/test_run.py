@@ -36,7 +36,7 @@ from course_utils.grading.grader import Grader
 from course_utils.grading.work import Work
 from course_utils.record.ledger import load_grades
 from course_utils.sandbox import landlock
-from course_utils.sandbox.launch import Launcher
+from course_utils.sandbox.native import Forking
 
 FILE, WRITTEN = f"{CBOW}.ipynb", "starting_from_zero"
 OVERFLOWS = solved(CBOW, softmax=mistaken(CBOW, "softmax", "overflow"))
@@ -145,7 +145,7 @@ def test_ctrl_c_ends_in_one_line(course):
 def test_the_graders_own_failure_is_not_a_zero(course, monkeypatch):
     submit(course, CBOW, "s001", solved(CBOW))
     with monkeypatch.context() as patch:
-        patch.setattr(Launcher, "start", lambda *_: os.close(-1))
+        patch.setattr(Forking, "start", lambda *_: os.close(-1))
         assert grade_class(course, CBOW, Options()).grader_failed
     record = records(course, CBOW)["s001"]
     assert (record.status, record.score) == ("grader_error", None)

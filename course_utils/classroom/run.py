@@ -25,7 +25,7 @@ from course_utils.record.grades import Grade
 from course_utils.record.imports import follow
 from course_utils.record.ledger import Ledger, open_ledger
 from course_utils.record.settle import dropped, waiting
-from course_utils.sandbox.launch import require_confinement
+from course_utils.sandbox.launch import for_this_machine
 from course_utils.toolkit.progress import progress_bar
 
 _FEW = 4  # no more than this are not worth starting workers for
@@ -86,8 +86,6 @@ def _attention(grade: Grade) -> Iterator[str]:
 
 
 def grade_class(course: Course, lesson: str, options: Options) -> Run:
-    if options.confined and not options.scheduler:
-        require_confinement()
     assignment, run = Assignment(course, lesson), Run(lesson)
     with course.lock():
         follow(assignment)
@@ -143,6 +141,8 @@ def _is_up_to_date(ledger: Ledger, student: str) -> bool:
 def _grade_and_record(assignment: Assignment, stale: dict[str, str], options: Options, run: Run) -> None:
     course, lesson, checks = assignment.course, assignment.name, assignment.checks
     plan, found, staged = make_plan(course, lesson, options.confined), {}, {}
+    if not options.scheduler:
+        plan = replace(plan, setup=for_this_machine(plan.setup))
 
     def jobs() -> Iterator[Job]:
         for student, digest in stale.items():

@@ -15,6 +15,7 @@ from course_utils.grading.warming import table_readings
 from course_utils.grading.work import EXCHANGE_FILES, Work
 from course_utils.notebook.cells import OversizedNotebook
 from course_utils.notebook.questions import Kind, Question
+from course_utils.sandbox.backend import CannotConfine
 from course_utils.sandbox.box import Box
 from course_utils.sandbox.launch import Launcher, SandboxError
 from course_utils.sandbox.limits import Limits
@@ -31,6 +32,13 @@ def new_card(plan: Plan, student: str, work: Work, status: Status, *notes: str) 
 def failure(plan: Plan, student: str, work: Work, error: BaseException) -> Scorecard:
     cause = f"the grader failed: {type(error).__name__}: {error}"[:500]
     return new_card(plan, student, work, "grader_error", cause)
+
+
+def _launch(plan: Plan) -> Launcher:
+    try:
+        return Launcher(plan.setup)
+    except CannotConfine as refusal:
+        raise SolutionFails(str(refusal)) from None
 
 
 class Grader:
@@ -62,8 +70,8 @@ class Grader:
     def start(self) -> Needs:
         """Grade the solution, unless that has been done. Raises `SolutionFails`."""
         if not self._launcher:
-            self._launcher = Launcher(self.plan.setup)
-            self._launcher.warm(table_readings(self.plan, self._launcher.folder))
+            self._launcher = _launch(self.plan)
+            self._launcher.warm(table_readings(self.plan, self._launcher.backend.put))
             self._needs = self._needs or rehearse(self.plan, self._try_solution)
             self._launcher.warm([f"import {module}" for module in self._needs.usage.modules])
         assert self._needs

@@ -2,9 +2,8 @@
 
 import ast
 import posixpath
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from course_utils.grading.plan import Plan
 from course_utils.notebook.cells import Cell, read_cells
@@ -29,8 +28,8 @@ def shell_imports(cells: list[Cell], files: Collection[str]) -> list[str]:
     ]
 
 
-def table_readings(plan: Plan, folder: str) -> Iterator[str]:
-    """Statements that parse the assignment's large tables, from copies that are put in `folder`."""
+def table_readings(plan: Plan, put: Callable[[str, bytes], str]) -> Iterator[str]:
+    """Statements that parse the assignment's large tables, from copies that `put` lays out."""
     released = "\n".join(source for template in plan.templates for source in template.released)
     readings = {}
     for text, call in _calls(plan):
@@ -42,10 +41,8 @@ def table_readings(plan: Plan, folder: str) -> Iterator[str]:
             if is_table and len(plan.files[name]) > _LARGE and (not options or text in released):
                 readings[name] = reader, options
     for name, (reader, options) in readings.items():
-        path = Path(folder, "tables", name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(plan.files[name])
-        yield f"{_PARSE_AHEAD}({reader!r}, {str(path)!r}, {options!r})"
+        path = put(name, plan.files[name])
+        yield f"{_PARSE_AHEAD}({reader!r}, {path!r}, {options!r})"
 
 
 def _calls(plan: Plan) -> Iterator[tuple[str, ast.Call]]:

@@ -18,12 +18,13 @@ SYSTEM = """
 
 
 def why_not_confinable() -> str | None:
+    """What plainly rules out confinement without a container. Only a trial can rule it in."""
     if sys.platform != "linux":
         return f"confining needs Linux, and this is {platform.system()}"
     from course_utils.sandbox import landlock
 
-    if landlock.version() < landlock.OLDEST:
-        return f"confining needs the Landlock of Linux 6.2, which this kernel ({platform.release()}) lacks"
+    if not landlock.version():
+        return f"confining needs the Landlock of Linux 5.13, which this kernel ({platform.release()}) lacks"
     try:
         import pyseccomp  # noqa: F401
     except (RuntimeError, OSError):

@@ -71,32 +71,49 @@ def _check_bounds(body: bytes) -> None:
     raise Broken(_TOO_LARGE)
 
 
+def encode(message: Message) -> bytes:
+    try:
+        return pack(message)
+    except (ValueError, RecursionError) as error:
+        raise Broken from error
+
+
+def decode(body: bytes, kind: Any, trusted: bool = False) -> Any:
+    try:
+        if not trusted:
+            _check_bounds(body)
+        return unpack(body, kind)
+    except (DecodeError, ValueError, TypeError, OverflowError, RecursionError) as error:
+        raise Broken(NONSENSE) from error
+
+
 class Channel:
     def __init__(self, reader: IO[bytes], writer: IO[bytes]):
         self.reader, self.writer = reader, writer
 
     def send(self, message: Message) -> None:
+        self.write(encode(message))
+
+    def write(self, body: bytes, is_last: bool = True) -> None:
         try:
-            body = pack(message)
             self.writer.write(len(body).to_bytes(4) + body)
-            self.writer.flush()
-        except (OSError, ValueError, RecursionError) as error:
+            if is_last:
+                self.writer.flush()
+        except (OSError, ValueError) as error:
             raise Broken from error
 
     def receive(self, kind: Any, trusted: bool = True) -> Any:
         """The next message, which must be of the type or union `kind`."""
+        return decode(self.read(None if trusted else MAX_MESSAGE), kind, trusted)
+
+    def read(self, limit: int | None) -> bytes:
         try:
             size = int.from_bytes(self.reader.read(4))
-            if not trusted and size > MAX_MESSAGE:
+            if limit and size > limit:
                 raise Broken(_TOO_LARGE)
             body = self.reader.read(size)
         except (OSError, ValueError) as error:
             raise Broken from error
         if not size or len(body) < size:
             raise Broken
-        try:
-            if not trusted:
-                _check_bounds(body)
-            return unpack(body, kind)
-        except (DecodeError, ValueError, TypeError, OverflowError, RecursionError) as error:
-            raise Broken(NONSENSE) from error
+        return body

@@ -23,9 +23,12 @@ from course_utils.sandbox.messages import (
     Run,
     RunCell,
     ToChild,
+    Trespass,
+    Trespassed,
     Variables,
 )
 from course_utils.sandbox.noticing import Noticer
+from course_utils.sandbox.trespass import faults
 
 if TYPE_CHECKING:
     from course_utils.sandbox.answers import Answers
@@ -67,6 +70,8 @@ class Child:
                     self.send(Reply(self.answers.invoke(key, request)))
                 case Borrow(target, request):
                     self.send(Reply(self.answers.answer(target, request)))
+                case Trespass():
+                    self.channel.send(Trespassed(faults(message)))
 
     def send(self, message: Message) -> None:
         if os.getpid() != self.pid:  # the student's code forked, and both copies came back

@@ -8,7 +8,7 @@ import socket
 import struct
 from contextlib import suppress
 
-from course_utils.sandbox import landlock, namespaces, seccomp
+from course_utils.sandbox import landlock, namespaces, seccomp, users
 from course_utils.sandbox.channel import READY
 from course_utils.sandbox.libc import call
 from course_utils.sandbox.messages import Locks, Run
@@ -28,9 +28,12 @@ class Confinement:
     def __init__(self, locks: Locks):
         self.abi, self.readable = locks.landlock, locks.readable
         self.namespaces = namespaces.flags_that_work(locks.readable) if locks.may_unshare else 0
-        self.rules = [*map(landlock.readable, locks.readable), landlock.writable(os.devnull)]
-        scopes_signals = self.abi >= landlock.SCOPES_SIGNALS
-        self.filter = seccomp.compile_filter(scopes_signals, bool(self.namespaces), _HANDOVER)
+        self.rules = (
+            [*map(landlock.readable, locks.readable), landlock.writable(os.devnull)] if self.abi else []
+        )
+        self.filter = seccomp.compile_filter(self.abi, bool(self.namespaces), _HANDOVER)
+        if not self.abi:
+            os.chmod(".", 0o711)  # each user must pass through it to their own folder
         with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
             score.write("1000")  # should the machine run out of memory, these processes go first
 
@@ -43,11 +46,14 @@ class Confinement:
             shown = [*self.readable, *run.readable]
             readable += namespaces.enter(self.namespaces, run.folders.root, shown, run.disk + 2**20)
         watched = [os.open(path, os.O_PATH) for path in own[:1]]
+        if not self.abi:
+            users.become_owner(run.folders.root)
         call("prctl", _DIE_WITH_PARENT, int(signal.SIGKILL), 0, 0, 0)
         call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
         _set_ceilings(run)
-        writable = map(landlock.writable, (run.folders.root, *own))
-        landlock.restrict([*self.rules, *map(landlock.readable, readable), *writable], self.abi)
+        if self.abi:
+            writable = map(landlock.writable, (run.folders.root, *own))
+            landlock.restrict([*self.rules, *map(landlock.readable, readable), *writable], self.abi)
         _drop_capabilities()
         watched.insert(0, seccomp.install(self.filter))
         socket.send_fds(handover, [READY], watched)

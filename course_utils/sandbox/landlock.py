@@ -11,10 +11,10 @@ _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 2, 4, 8
 _MAKE_CHAR, _MAKE_SOCK, _MAKE_BLOCK, _TRUNCATE = 1 << 6, 1 << 9, 1 << 11, 1 << 14
 _EVERYTHING = (1 << 15) - 1  # all that version 3 knows
+_KNOWN = {1: (1 << 13) - 1, 2: (1 << 14) - 1}  # version 1 lets no file move between folders
 _SCOPE_SOCKETS_AND_SIGNALS = 3
 
-OLDEST = 3  # before it, a readable file could be truncated
-SCOPES_SIGNALS = 6
+COVERS_TRUNCATION, SCOPES_SIGNALS = 3, 6  # versions, before which seccomp sees to each
 
 Rule = tuple[int, int]  # (an open path, what is allowed beneath it)
 
@@ -43,10 +43,11 @@ def writable(path: str) -> Rule:
 
 def restrict(rules: Iterable[Rule], abi: int) -> None:
     """From now on, this process and all that it starts can open only what `rules` allow."""
-    attributes = struct.pack("QQQ", _EVERYTHING, 0, _SCOPE_SOCKETS_AND_SIGNALS * (abi >= SCOPES_SIGNALS))
+    known = _KNOWN.get(abi, _EVERYTHING)
+    attributes = struct.pack("QQQ", known, 0, _SCOPE_SOCKETS_AND_SIGNALS * (abi >= SCOPES_SIGNALS))
     ruleset = call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
     for descriptor, access in rules:
-        call("syscall", _ADD_RULE, ruleset, 1, struct.pack("=Qi", access, descriptor), 0)
+        call("syscall", _ADD_RULE, ruleset, 1, struct.pack("=Qi", access & known, descriptor), 0)
         os.close(descriptor)
     call("syscall", _RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)

@@ -1,6 +1,7 @@
 """What one submission may use. limits.toml, in the course folder, changes any of it."""
 
 import math
+import re
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -19,6 +20,7 @@ class Limits:
     output_mb: float = 5
     processes: float = 64  # threads count too
     readable: tuple[str, ...] = ()  # further folders that students' code may read
+    base_image: str = ""  # what a container's image is built on, if not Python's own
 
 
 def read_limits(path: Path) -> Limits:
@@ -31,6 +33,9 @@ def read_limits(path: Path) -> Limits:
             if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
                 raise CourseError(f"In {path.name}, readable must be a list of folders.")
             settings[key] = tuple(str(path.parent / Path(item).expanduser()) for item in value)
+        elif key == "base_image":
+            if not isinstance(value, str) or not re.fullmatch(r"\w[\w./:@-]*", value):
+                raise CourseError(f'In {path.name}, base_image must name an image, such as "python:3.12".')
         elif type(value) not in (int, float) or not 0 < value < math.inf:
             raise CourseError(f"In {path.name}, {key} must be a number above 0, not {value!r}.")
     return Limits(**settings)

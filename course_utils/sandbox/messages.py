@@ -79,7 +79,20 @@ class Noticed(Message):
     unwritten: list[str]
 
 
-ToChild = RunCell | Load | ListVariables | Invoke | Borrow | Reply
+class Trespass(Message):
+    """Try what confinement must refuse."""
+
+    shown: str  # a file that may only be read
+    secret: str
+    port: int
+    socket: str  # an abstract Unix socket's name
+
+
+class Trespassed(Message):
+    faults: list[str]
+
+
+ToChild = RunCell | Load | ListVariables | Invoke | Borrow | Reply | Trespass
 
 
 class Folders(Struct):
@@ -102,7 +115,7 @@ class Run(Message):
 
 class Locks(Struct):
     readable: list[str]
-    landlock: int  # its version
+    landlock: int  # its version; 0 in a container, where each submission is a user of its own
     may_unshare: bool
 
 

@@ -22,10 +22,13 @@ _INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
 
 
 class Forking:
-    def __init__(self, setup: Setup, folder: str, may_unshare: bool = True):
+    def __init__(self, setup: Setup, folder: str, may_unshare: bool = True, by_users: bool = False):
+        """`by_users` is for a container, where it stands in for Landlock."""
         self.setup, self.folder, self.python = setup, folder, interpreter(setup.python)
         self._locks = None
-        if setup.confined:
+        if by_users:
+            self._locks = Locks([], 0, may_unshare=False)
+        elif setup.confined:
             from course_utils.sandbox import landlock
 
             readable = readable_paths([*SYSTEM, *self.python.readable], setup.private)
@@ -70,7 +73,7 @@ class Forking:
         if greeting != READY:
             self._ask(Reap(pid))
             ours.close()
-            raise SandboxError(f"Students' code cannot be confined here: {greeting.decode()}")
+            raise SandboxError(f"a process could not be confined ({greeting.decode()})")
         stream: Any = ours.makefile("rwb")
 
         def kill() -> None:

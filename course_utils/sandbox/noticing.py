@@ -23,7 +23,7 @@ _ERRORS: dict[Kind, re.Pattern[str]] = {
     "disk": re.compile(r"\[Errno (27|28|122)\]|disk is full"),
     "network": re.compile("Network is unreachable|Connection refused|name resolution"),
     "package": re.compile(r"^ModuleNotFoundError: No module named '(?!google)\w+'|^ImportError.*\binstall\b"),
-    "system": re.compile(r"\[Errno (1|13|24|30|38)\]"),
+    "system": re.compile(r"\[Errno (1|13|18|24|30|38)\]"),
 }
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from course_utils.files import walk
-from course_utils.sandbox.backend import SandboxError
+from course_utils.sandbox.backend import SandboxError, Site
 from course_utils.sandbox.messages import Folders
 
 MAX_FILES, MAX_FOLDERS = 5000, 200
@@ -23,13 +23,14 @@ class Size(NamedTuple):
 
 
 class Scratch:
-    def __init__(self, parent: str, place: str, files: Mapping[str, bytes], readable: Mapping[str, str]):
-        """It holds `files` at `place`, and a link from each name in `readable` to its real path."""
+    def __init__(self, parent: str, site: Site):
+        """It holds the site's files at its place, and a link from each readable name to its real path."""
+        files, readable = site.files, site.readable
         self._given = Size(entries=len(files) * 20 + len(readable))
         try:
             self._root = tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True)
             self.root = self._root.name
-            work, home, temporary = map(self._mirror, (place, os.path.expanduser("~"), "/tmp"))
+            work, home, temporary = map(self._mirror, (site.place, site.home, "/tmp"))
             self.folders = Folders(self.root, str(work), str(home), str(temporary))
             for folder in (work, home, temporary):
                 folder.mkdir(parents=True, exist_ok=True)

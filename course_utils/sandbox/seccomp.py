@@ -3,6 +3,7 @@
 import ctypes
 import errno
 import fcntl
+import os
 import socket
 import struct
 import tempfile
@@ -15,14 +16,15 @@ from mmap import MAP_ANONYMOUS, MAP_SHARED
 import pyseccomp
 from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, NOTIFY, Arg
 
+from course_utils.sandbox.landlock import COVERS_TRUNCATION, SCOPES_SIGNALS
 from course_utils.sandbox.libc import call
 
 # Those that take a path are further restricted by Landlock.
 _ALLOWED = """
     read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek close close_range
-    open openat creat stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2
+    creat stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2
     getdents getdents64 getcwd chdir fchdir readlink readlinkat rename renameat renameat2 rmdir unlink
-    unlinkat link linkat symlink symlinkat ftruncate truncate fsync fdatasync flock fadvise64 sendfile
+    unlinkat link linkat symlink symlinkat ftruncate fsync fdatasync flock fadvise64 sendfile
     copy_file_range umask dup dup2 dup3 pipe pipe2 poll ppoll select pselect6 eventfd eventfd2
     epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2
     recvfrom recvmsg sendto shutdown getsockname getpeername getsockopt
@@ -64,7 +66,7 @@ _SET_MODE_FILTER, _NEW_LISTENER, _CONTINUE = 1, 8, 1
 _RECEIVE, _SEND = 0xC0502100, 0xC0182101  # SECCOMP_IOCTL_NOTIF_*
 
 
-def compile_filter(scopes_signals: bool, has_loopback: bool, handover: int) -> bytes:
+def compile_filter(landlock: int, has_loopback: bool, handover: int) -> bytes:
     """The filter as BPF. With `has_loopback`, the network is the process's own, and leads nowhere.
 
     Only the descriptor `handover` can pass others on: a file in transit would escape the disk limit.
@@ -72,7 +74,8 @@ def compile_filter(scopes_signals: bool, has_loopback: bool, handover: int) -> b
     rules = pyseccomp.SyscallFilter(ERRNO(errno.ENOSYS))
     for action, names in (
         (ALLOW, _ALLOWED),
-        (ALLOW if scopes_signals else NOTIFY, _SIGNALS),
+        (ALLOW if landlock >= SCOPES_SIGNALS else NOTIFY, _SIGNALS),
+        (ERRNO(errno.EPERM) if 0 < landlock < COVERS_TRUNCATION else ALLOW, "truncate"),
         (ALLOW if has_loopback else ERRNO(errno.EPERM), _NETWORK),
         (ERRNO(errno.ENOTSUP), "listxattr llistxattr flistxattr"),
         (ERRNO(0), _IGNORED),
@@ -85,6 +88,7 @@ def compile_filter(scopes_signals: bool, has_loopback: bool, handover: int) -> b
     for flags in (0, MAP_SHARED, MAP_ANONYMOUS, _SHARED_MEMORY):
         action = NOTIFY if flags == _SHARED_MEMORY else ALLOW
         rules.add_rule(action, "mmap", Arg(3, MASKED_EQ, _SHARED_MEMORY, flags))
+    _add_opening(rules)
     _add_sockets(rules, has_loopback)
     # A datagram socket, even one of a pair, could be aimed at any listener.
     rules.add_rule(
@@ -101,6 +105,17 @@ def compile_filter(scopes_signals: bool, has_loopback: bool, handover: int) -> b
         rules.export_bpf(file)
         file.seek(0)
         return file.read()
+
+
+def _add_opening(rules: pyseccomp.SyscallFilter) -> None:
+    """Linux truncates even a file that is not opened for writing, and an old Landlock does not notice."""
+    for name, flags in (("open", 1), ("openat", 2)):
+        if pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name) >= 0:
+            for mode, truncates in product(range(os.O_ACCMODE + 1), (0, os.O_TRUNC)):
+                action = ERRNO(errno.EACCES) if truncates and mode not in (os.O_WRONLY, os.O_RDWR) else ALLOW
+                rules.add_rule(
+                    action, name, Arg(flags, MASKED_EQ, os.O_ACCMODE | os.O_TRUNC, mode | truncates)
+                )
 
 
 def _add_sockets(rules: pyseccomp.SyscallFilter, has_loopback: bool) -> None:

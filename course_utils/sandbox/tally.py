@@ -2,12 +2,11 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from course_utils.sandbox.messages import Noticed
 from course_utils.sandbox.noticing import MAX_NOTICED
-from course_utils.sandbox.scratch import Scratch
 from course_utils.sandbox.usage import Cause, Usage
 
 _MAX_KEPT = 5000
@@ -32,9 +31,9 @@ class Tally:
         causes, self._causes = self._causes, {}
         return list(causes)
 
-    def take_in(self, noticed: Noticed, scratch: Scratch) -> None:
+    def take_in(self, noticed: Noticed, on_this_machine: Callable[[str], str]) -> None:
         def real(paths: list[str]) -> list[str]:
-            found = (scratch.real(path[:1000]) for path in paths[:MAX_NOTICED])
+            found = (on_this_machine(path[:1000]) for path in paths[:MAX_NOTICED])
             return [path for path in found if not _is_routine(path)]
 
         read = [p for p in real(noticed.read) if any(map(Path(p).is_relative_to, self.readable))]
@@ -53,5 +52,5 @@ class Tally:
 
 
 def _is_routine(path: str) -> bool:
-    is_setting = path.startswith(os.path.expanduser("~/."))
-    return is_setting or "/__pycache__" in path or bool(_ROUTINE.match(path))
+    is_setting = path.startswith(os.path.join(os.path.expanduser("~"), "."))
+    return is_setting or "__pycache__" in path or bool(_ROUTINE.match(path))
