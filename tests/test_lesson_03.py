@@ -101,7 +101,9 @@ def test_the_text_describes_the_corpus(run):
     counts = list(run.values["counts"].values())
     assert (V, plays, round(len(counts), -3)) == (1000, 38, 25_000)
     assert words == run.values["expected_words"]
-    assert counts.count(1) > 2000
+    assert counts.count(1) > 9000
+    shares = np.cumsum(sorted(counts, reverse=True)) / sum(counts)
+    assert shares[99] > 0.5 and round(shares[999], 1) == 0.8
     assert 1.5 < 16_000 * 64 / kept < 1.75
 
 
