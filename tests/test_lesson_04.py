@@ -102,7 +102,9 @@ def test_the_text_describes_the_corpus(run):
     assert all(counts[word] < 0.9 * thousandth for word in ["rapier", "ducats", "moonshine"])
     assert sum(counts[w] < 0.9 * thousandth for ws in run.values["cbow_neighbours"].values() for w in ws) > 5
     assert keep["horse"] == keep["kingdom"] == 1 > 0.3 > max(keep["a"], keep["my"], keep["for"])
-    percent = {word: 100 * counts[word] / sum(counts.values()) for word in ("a", "my", "for", "horse", "kingdom")}
+    percent = {
+        word: 100 * counts[word] / sum(counts.values()) for word in ("a", "my", "for", "horse", "kingdom")
+    }
     assert [round(x, 1 if x > 0.1 else 2) for x in percent.values()] == [1.7, 1.5, 0.9, 0.03, 0.01]
     assert round(1 / keep["a"]) == 6 and keep["my"] < 1 / 5 and keep["for"] < 1 / 4
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from course_utils.authoring import Case, Exercise, Expr
+from course_utils.authoring import Case, Choice, Exercise, Expr
 
 TINY = np.array([[1.0, 2.0], [2.0, 7.0], [3.0, 9.0]])
 TINY_THETA = np.array([2.0, 1.0])
@@ -792,3 +792,29 @@ def standardized_on_a_copy(data):
     std = np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / len(data))
     scaled /= std
     return scaled, mean, std
+
+
+# The predictions, which carry no points. Each question is in the text above its `ask`.
+
+Choice(
+    "first_try",
+    graded=False,
+    right="c",
+    options=[
+        (
+            "It will fall quickly",
+            "That takes steps of the right size. Flipper lengths are about 200, so the slope is huge, and"
+            " even this rate overshoots.",
+        ),
+        (
+            "It will fall slowly",
+            "A fair guess, since 0.0001 looks tiny. But a step is the rate times the slope, and with "
+            "flipper lengths of about 200 the slope is huge.",
+        ),
+        (
+            "It will not fall at all",
+            "It grows about 50-fold at each step. Whether a rate is small depends on the slopes that it "
+            "multiplies.",
+        ),
+    ],
+)

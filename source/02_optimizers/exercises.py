@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from course_utils.authoring import Case, Exercise, Expr
+from course_utils.authoring import Case, Choice, Exercise, Expr
 
 BY_HAND = "the example worked by hand"
 TOY = Expr("lambda theta: np.array(theta)")
@@ -943,3 +943,73 @@ def schedule_with_linspace(lr, num_steps):
 @cosine_schedule.right
 def schedule_as_a_square(lr, num_steps):
     return lr * np.cos(np.radians(90 * np.arange(num_steps) / num_steps)) ** 2
+
+
+# The predictions, which carry no points. Each question is in the text above its `ask`.
+
+Choice(
+    "speed_limit",
+    graded=False,
+    right="b",
+    options=[
+        (
+            "Above 0.025",
+            "There the factor is 0, so θ₁ lands on the bottom in one step. A little higher it changes "
+            "sign at each step, but it still shrinks.",
+        ),
+        (
+            "Above 0.05",
+            "There the factor is 1 − 40 × 0.05 = −1. Any higher, and each step lands further out on the "
+            "other side.",
+        ),
+        (
+            "Above 2",
+            "That is the limit for θ₀, whose factor is 1 − lr. The steeper direction gives way much sooner.",
+        ),
+    ],
+)
+
+Choice(
+    "adagrad_first_step",
+    graded=False,
+    right="c",
+    options=[
+        (
+            "θ₀, whose gradient is −4",
+            "Its sum of squares is smaller, so it is divided by less. But that only cancels its smaller "
+            "gradient: 4 / √16 = 1.",
+        ),
+        (
+            "θ₁, whose gradient is 40",
+            "It would under plain descent. AdaGrad divides that 40 by √1600, which is 40 too.",
+        ),
+        (
+            "They move equally far",
+            "After one step `s` is the gradient squared, so each gradient is divided by its own size. "
+            "Both move by lr.",
+        ),
+    ],
+)
+
+Choice(
+    "one_rate",
+    graded=False,
+    right="c",
+    options=[
+        (
+            "Yes, a large one",
+            "It arrives quickly. But each step also multiplies the noise by the rate, so it keeps being "
+            "kicked away from the bottom.",
+        ),
+        (
+            "Yes, a small one",
+            "It makes the kicks small, and the useful part of each step just as small. It is calm, but "
+            "slow to arrive.",
+        ),
+        (
+            "No",
+            "One number scales both the progress and the noise. Arriving needs it large, and staying "
+            "needs it small.",
+        ),
+    ],
+)

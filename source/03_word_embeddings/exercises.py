@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from course_utils import get_batches, get_dict
-from course_utils.authoring import Case, Exercise, Expr
+from course_utils.authoring import Case, Choice, Exercise, Expr
 
 Arrays = tuple[np.ndarray, ...]
 
@@ -767,3 +767,88 @@ def with_its_own_arithmetic(data, word2Ind, N, V, num_iters, alpha=1.0, C=2, bat
         W1, W2, b1, b2 = W1 - da @ x.T, W2 - dz @ h.T, b1 - da.sum(1)[:, None], b2 - dz.sum(1)[:, None]
         num_iters -= 1
     return W1, W2, b1, b2
+
+
+# The predictions, which carry no points. Each question is in the text above its `ask`.
+
+Choice(
+    "commonest_words",
+    graded=False,
+    right="c",
+    options=[
+        (
+            "About 4%",
+            "That is their share of the distinct words. It would be their share of the text only if all "
+            "words were equally common.",
+        ),
+        ("About half", "The commonest 100 already make up more than half."),
+        ("About 80%", "A few words are used constantly, while more than 9,000 appear just once."),
+    ],
+)
+
+Choice(
+    "large_scores",
+    graded=False,
+    right="b",
+    options=[
+        (
+            "About 0.5 and 0.5",
+            "The scores are nearly equal as a ratio, but the softmax responds to their difference, and "
+            "that is still 1.",
+        ),
+        (
+            "0.73 and 0.27 again",
+            "Adding 1000 multiplies the top and the bottom of (1) by the same number. That is on paper: "
+            "now see whether the computer agrees.",
+        ),
+        (
+            "About 1 and 0",
+            "Both exponentials are huge, but the first is only e = 2.72 times the second, as it was for "
+            "(2, 1).",
+        ),
+    ],
+)
+
+Choice(
+    "untrained_cost",
+    graded=False,
+    right="c",
+    options=[
+        (
+            "Better than equal odds",
+            "It has seen no text yet, so its weights know nothing about which words are likely.",
+        ),
+        (
+            "The same, since it knows nothing",
+            "It would be if its scores were all equal. Random weights make them unequal, and that has a "
+            "price.",
+        ),
+        (
+            "Worse than equal odds",
+            "Equal odds costs ln 1000 = 6.91. Random opinions cost more, because taking probability from "
+            "the true word is charged more than adding as much would save.",
+        ),
+    ],
+)
+
+Choice(
+    "shut_unit",
+    graded=False,
+    right="a",
+    options=[
+        (
+            "Nothing",
+            "Its gate is shut for every input, so its weights and its bias get a gradient of 0. They "
+            "never change, and so it stays shut.",
+        ),
+        (
+            "Only its bias can still change",
+            "The bias sits before the ReLU, as the weights do. Its gradient has to pass through the same "
+            "shut gate.",
+        ),
+        (
+            "As much as before, but more slowly",
+            "That would need a small slope on the shut side. The slope in (8) is exactly 0.",
+        ),
+    ],
+)

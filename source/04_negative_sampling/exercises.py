@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from course_utils import sigmoid
-from course_utils.authoring import Case, Exercise, Expr
+from course_utils.authoring import Case, Choice, Exercise, Expr
 
 Function = Callable[..., Any]
 BY_HAND = "the example worked by hand"
@@ -1027,3 +1027,100 @@ def position_by_position(contexts, centres):
 def by_broadcasting(contexts, centres):
     pairs = np.stack(np.broadcast_arrays(centres[:, None], contexts), axis=-1).reshape(-1, 2)
     return [pairs[:, :1].astype(np.int32), pairs[:, 1]]
+
+
+# The predictions, which carry no points. Each question is in the text above its `ask`.
+
+Choice(
+    "tenfold_vocabulary",
+    graded=False,
+    right="b",
+    options=[
+        (
+            "Both grow about tenfold",
+            "The table grows, but looking up 6 of its rows takes the same arithmetic however many rows "
+            "there are.",
+        ),
+        (
+            "Only the time for all the words grows much",
+            "It needs ten times as many scores. The other way still needs 6 for each window.",
+        ),
+        (
+            "Neither changes much, since it is one matrix product",
+            "One line of NumPy is not one operation. That product makes N multiplications for each word "
+            "and each window.",
+        ),
+    ],
+)
+
+Choice(
+    "lookup_shape",
+    graded=False,
+    right="c",
+    options=[
+        (
+            "`(1, 3)`",
+            "That is the shape of the indices. Each of them is then replaced by a row of 2 numbers.",
+        ),
+        (
+            "`(3, 2)`",
+            "The indices `[2, 0, 0]` would give that. These have a second pair of brackets, and the "
+            "result keeps that axis.",
+        ),
+        ("`(1, 3, 2)`", "The shape of the indices, (1, 3), and then the length of a row, 2."),
+    ],
+)
+
+Choice(
+    "survivors",
+    graded=False,
+    right=["b", "d"],
+    options=[
+        ("a", "It is 1.7% of the text, so by (2) it is kept about one time in six."),
+        (
+            "horse",
+            "It comes three times in this line, but what counts is its share of all the plays. That is "
+            "0.03%, below t, so it is always kept.",
+        ),
+        ("my", "It is 1.5% of the text, so it is kept less than one time in five."),
+        ("kingdom", "Its share is about 0.01%, below t, so it is always kept."),
+        ("for", "It is 0.9% of the text, so it is kept less than one time in four."),
+    ],
+)
+
+Choice(
+    "repeated_index",
+    graded=False,
+    right="b",
+    options=[
+        (
+            "`[3. 0. 1.]`",
+            "That is what a loop over the indices would give, and what we need. But NumPy reads all the "
+            "old values before it writes any.",
+        ),
+        ("`[1. 0. 1.]`", "Entry 0 is read as 0 three times, and then set to 0 + 1 three times."),
+        (
+            "An error, because 0 is repeated",
+            "NumPy allows repeated indices, and gives no warning. That is what makes this a trap.",
+        ),
+    ],
+)
+
+Choice(
+    "first_loss",
+    graded=False,
+    right="c",
+    options=[
+        ("0", "A score of 0 is not a loss of 0. It means a probability of 0.5, which is charged ln 2."),
+        (
+            "ln 2 = 0.69",
+            "That is the charge for one candidate. Equation (5) adds up the real word and all 5 impostors.",
+        ),
+        ("6 ln 2 = 4.16", "Each of the 6 candidates gets a probability of 0.5, and so is charged ln 2."),
+        (
+            "ln V, about 10",
+            "That is where a softmax over all V words would start. This loss never looks at the whole "
+            "vocabulary.",
+        ),
+    ],
+)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from course_utils import sigmoid
-from course_utils.authoring import Case, Exercise
+from course_utils.authoring import Case, Choice, Exercise
 
 BY_HAND = "the example worked by hand"
 WORDS = ["ale", "bed", "cup", "dog", "elm", "fox", "gem", "hat", "ink", "jar", "key", "lute"]
@@ -898,3 +898,66 @@ def bias_with_einsum(vectors, starts, ends):
     both = np.stack([starts, ends]).astype(np.float32)
     g = np.einsum("s,spn,sp->n", [-1, 1], both, 1 / np.linalg.norm(both, axis=2))
     return vectors.dot(g) / np.linalg.norm(vectors, axis=1) / np.linalg.norm(g)
+
+
+# The predictions, which carry no points. Each question is in the text above its `ask`.
+
+Choice(
+    "opposites",
+    graded=False,
+    right="c",
+    options=[
+        (
+            "Near −1",
+            "That would need them to keep opposite company. But the same words surround both: all day, "
+            "all night; this day, this night.",
+        ),
+        (
+            "Near 0",
+            "That would mean that the company they keep is unrelated. But these two fit many of the same "
+            "gaps.",
+        ),
+        (
+            "Well above 0",
+            "Training sees only the company that a word keeps, and opposites keep much the same.",
+        ),
+    ],
+)
+
+Choice(
+    "analogy_share",
+    graded=False,
+    right="b",
+    options=[
+        (
+            "Almost none",
+            "That is how a blind guess among more than 8,000 words would do. The vectors do far better, "
+            "and beat the baseline too.",
+        ),
+        (
+            "Some, but fewer than half",
+            "The steps carry real meaning. But vectors from under a million words are noisy, and only the"
+            " very nearest word counts.",
+        ),
+        (
+            "Most of them",
+            "Famous examples are chosen because they work. On a list that was not picked for that, most "
+            "answers are wrong.",
+        ),
+    ],
+)
+
+Choice(
+    "first_sentiment_loss",
+    graded=False,
+    right="c",
+    options=[
+        (
+            "Near 0",
+            "With θ = 0 every z is 0, but p is the sigmoid of z, which is 0.5. A loss of 0 would need p "
+            "to equal every label.",
+        ),
+        ("Near 0.5", "That is every p. The loss is −ln of the probability that is given to the true label."),
+        ("Near 0.69", "Every p is 0.5, so each word is charged −ln 0.5 = ln 2, whichever its label."),
+    ],
+)
