@@ -17,7 +17,7 @@ from boxes import attempt, bare_launcher, execute, needs_namespaces, outputs_of,
 
 from course_utils.sandbox import meters
 from course_utils.sandbox.box import Box, Stopped
-from course_utils.sandbox.launch import SandboxError
+from course_utils.sandbox.launch import Launcher, SandboxError, Setup
 from course_utils.sandbox.limits import Limits
 from course_utils.sandbox.messages import Invoke, Load, Loaded, Reply
 from course_utils.sandbox.usage import Cause
@@ -65,6 +65,7 @@ WAYS = {
         "%%bash --out text\necho $A",
         "assert (said.stdout, text) == ('1\\n', 'b\\n')",
         "len?",
+        "%store y\ndel y\n%store -r\nassert y == 1\nsubprocess.run(['true'], stdout=sys.stdout)",
     ],
     "user": ["import getpass\nassert getpass.getuser()"],
     "its own memory": ["import psutil\nassert psutil.Process().memory_info().rss"],
@@ -159,6 +160,13 @@ def test_it_works_in_a_lessons_answer(launchers, body):
     with Box(launchers.full, {}) as box:
         assert box.ask(Load("f", "f", [(1, text) for text in texts], {}, False), Loaded).errors == []
         assert box.ask(Invoke("f", {"args": [3], "kwargs": {}, "given": {}}), Reply).reply.get("value") == 9
+
+
+def test_an_answer_that_only_mentions_a_kernels_names_does_not_pay_for_one():
+    text = "def f():\n    'In short: display nothing.'\n    return 'IPython' in __import__('sys').modules"
+    with closing(Launcher(Setup(LIMITS))) as launcher, Box(launcher, {}) as box:
+        box.ask(Load("f", "f", [(1, text)], {}, False), Loaded)
+        assert box.ask(Invoke("f", {"args": [], "kwargs": {}, "given": {}}), Reply).reply["value"] is False
 
 
 @pytest.fixture
@@ -279,6 +287,7 @@ def test_what_a_run_used(launchers):
     assert usage.seconds >= usage.longest_seconds > 0
 
 
+@pytest.mark.slow
 def test_an_import_that_is_unsafe_to_fork_after_is_not_warmed():
     unsafe = [
         "import wave, threading; threading.Timer(99, print).start()",
@@ -290,6 +299,7 @@ def test_an_import_that_is_unsafe_to_fork_after_is_not_warmed():
         assert attempt(launcher, source) == "['this', 'netrc']\n"
 
 
+@pytest.mark.slow
 def test_another_environments_python(tmp_path):
     """It has a kernel and a package of its own, and none of course_utils, msgspec and NumPy."""
     venv.create(tmp_path, symlinks=True)

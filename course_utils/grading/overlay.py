@@ -1,16 +1,13 @@
 """Laying a student's cells over a clean copy of the notebook, whatever was copied, moved or stripped."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
 from course_utils.grading.plan import Template
 from course_utils.notebook.cells import Cell
+from course_utils.notebook.inert import IMAGES, inert_markdown, is_base64
 from course_utils.notebook.program import code_in
-from course_utils.sandbox.outputs import is_base64
-
-_IMAGES = ("image/png", "image/jpeg", "image/gif")
 
 
 @dataclass
@@ -184,23 +181,15 @@ def _content(kind: str, cells: list[Cell]) -> dict[str, Any]:
     if kind == "code":
         return {"source": _joined(cells), "outputs": [], "execution_count": None}
     attachments = {
-        name: {mime: data for mime, data in bundle.items() if mime in _IMAGES and is_base64(data)}
+        name: {mime: data for mime, data in bundle.items() if mime in IMAGES and is_base64(data)}
         for cell in cells
         for name, bundle in cell.attachments.items()
         if isinstance(bundle, dict)
     }
-    return {"source": inert(_joined(cells)), "attachments": {n: b for n, b in attachments.items() if b}}
-
-
-def inert(markdown: str) -> str:
-    """The formgrader shows Markdown's HTML as it is, in a page that can run commands as the instructor."""
-    markdown = re.sub(r"<(?=[A-Za-z/!?])", "< ", markdown)
-    markdown = re.sub(
-        r"!\[(?![^\[\]]{0,200}\]\((attachment:[\w. -]+|data:image/(png|jpeg|gif);[\w,+/=]+)\))",
-        "! [",
-        markdown,
-    )
-    return re.sub(r"\\(?=href|require|unicode|style|class|cssId|mmlToken|bbox)", r"\\ ", markdown)
+    return {
+        "source": inert_markdown(_joined(cells)),
+        "attachments": {n: b for n, b in attachments.items() if b},
+    }
 
 
 def _notes(

@@ -23,7 +23,7 @@ from course_utils.sandbox.messages import Borrow, Load, Loaded, Reached
 if TYPE_CHECKING:
     from course_utils.sandbox.child import Child
 
-_NEEDS_KERNEL = re.compile(r"\b(get_ipython|IPython|display|ipywidgets|tqdm|In|Out|_i+|_exit_code)\b")
+_OF_A_KERNEL = re.compile(r"get_ipython|IPython.*|display|ipywidgets|tqdm\..*|In|Out|_i+|_exit_code")
 
 
 class Answers:
@@ -40,8 +40,6 @@ class Answers:
         module = self.modules[load.key] = sys.modules["__main__"] = ModuleType("__main__")
         namespace = vars(module)
         namespace.update(earlier, __builtins__=builtins)
-        if any(map(_NEEDS_KERNEL.search, texts)):
-            self.child.shell().adopt(module)
         lazy = any(text.startswith("from __future__ import annotations") for text in texts)
         function = None
         np.random.seed(0)  # for the solutions too, whose process outlasts a submission
@@ -51,7 +49,10 @@ class Answers:
                 if load.narrate:
                     self.child.send(Reached(index))
                 try:
-                    _execute(_compiled(text, line, lazy), namespace)
+                    code = _compiled(text, line, lazy)
+                    if "get_ipython" not in namespace and _needs_kernel(code):
+                        self.child.shell().adopt(module)
+                    _execute(code, namespace)
                 except MemoryError:
                     raise
                 except BaseException as error:
@@ -114,6 +115,11 @@ def _compiled(text: str, line: int, lazy_annotations: bool) -> CodeType:
     linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
     flags = __future__.annotations.compiler_flag if lazy_annotations else 0
     return compile(source, name, "exec", flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, True)
+
+
+def _needs_kernel(code: CodeType) -> bool:
+    inner = (one for one in code.co_consts if isinstance(one, CodeType))
+    return any(map(_OF_A_KERNEL.fullmatch, code.co_names)) or any(map(_needs_kernel, inner))
 
 
 def _execute(code: CodeType, namespace: dict[str, Any]) -> None:

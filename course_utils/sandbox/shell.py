@@ -1,6 +1,7 @@
 """An IPython shell that runs a notebook's cells and collects their outputs, without a kernel."""
 
 import asyncio
+import fnmatch
 import io
 import re
 import subprocess
@@ -34,6 +35,9 @@ class _Stream(io.TextIOBase):
     def __init__(self, shell: "ZMQInteractiveShell", name: str):
         self.shell, self.name = shell, name
 
+    def fileno(self) -> int:
+        return 2 if self.name == "stderr" else 1
+
     def write(self, text: str) -> int:
         # nbgrader fails a test cell that writes to stderr. The student's own writing there must not.
         is_signal = self.name == "stderr" and not any(
@@ -62,6 +66,13 @@ class _Hook(DisplayHook):
     def write_format_data(self, format_dict: dict[str, Any], md_dict: Any = None) -> None:
         assert self.shell
         self.shell.outputs.result(format_dict)
+
+
+class _Store(dict[str, Any]):
+    """For `%cd` and `%store`. IPython's own is in the server's folder, which is out of reach."""
+
+    def keys(self, pattern: str = "*") -> Any:
+        return fnmatch.filter(self, pattern)
 
 
 class _Compiler(CachingCompiler):
@@ -129,7 +140,6 @@ class ZMQInteractiveShell(Base):
         """Run a cell. `is_given` says that the instructor wrote it."""
         if not self._loop:  # the first cell of this process
             self._loop = asyncio.new_event_loop()
-            self.db = {}  # the one on disk is outside the sandbox
         self.compile.prefix = _GIVEN if is_given else _STUDENTS
         self.outputs = Outputs(budget)
         sys.stdout, sys.stderr = _Stream(self, "stdout"), _Stream(self, "stderr")
@@ -156,7 +166,9 @@ def _draw_figures_once() -> None:
 def warm_shell() -> ZMQInteractiveShell:
     config = Config()
     config.HistoryManager.enabled = False  # it would start a thread
-    shell = ZMQInteractiveShell.instance(config=config)
+    shell: Any = ZMQInteractiveShell.instance(config=config)
+    shell.db = _Store()
+    shell.extension_manager.load_extension("storemagic")
     for name in ("pip", "conda", "mamba", "micromamba", "uv"):
         shell.register_magic_function(lambda _line: shell.system("pip install"), "line", name)
     warnings.showwarning = lambda message, category, *_: print(f"{category.__name__}: {message}")
