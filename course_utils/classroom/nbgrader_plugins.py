@@ -17,6 +17,7 @@ from nbgrader.converters import BaseConverter, GenerateAssignment, GenerateFeedb
 from nbgrader.preprocessors import NbGraderPreprocessor
 from nbgrader.utils import temp_attrs
 
+from course_utils.classroom.lines import find_lines
 from course_utils.classroom.release import build_release, tell_of_changes, withheld
 from course_utils.classroom.run import Options, grade_class
 from course_utils.errors import CourseError
@@ -127,5 +128,8 @@ def _write_feedback(converter: BaseConverter) -> None:
         for lesson in lessons:
             grades = {grade.student: grade for grade in load_grades(course, lesson)}
             students = _matching(list(grades), converter.coursedir.student_id)
-            write_feedback(course, lesson, [grades[student] for student in students])
+            chosen = [grades[student] for student in students]
+            if note := find_lines(course, lesson, chosen):
+                converter.log.warning(note)
+            write_feedback(course, lesson, chosen)
             converter.log.info("%s: wrote a page for each of %d.", lesson, len(students))

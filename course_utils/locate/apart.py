@@ -18,6 +18,7 @@ import psutil
 from course_utils.judge.invoke import names_read
 from course_utils.judge.result import Result
 from course_utils.judge.suite import Checks
+from course_utils.locate import worker
 from course_utils.locate.advice import worded
 from course_utils.locate.answer import is_worth_searching, told
 
@@ -59,7 +60,7 @@ class _Bounded(bytearray):
 
 def _ask(job: bytes) -> bytes:
     environment = os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-    command = [sys.executable, "-P", "-m", "course_utils.locate"]
+    command = [sys.executable, "-P", "-m", worker.__name__]
     deadline = time.monotonic() + _SECONDS
     with psutil.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment) as process:
         try:

@@ -6,12 +6,14 @@ from pathlib import Path
 from course_utils.errors import CourseError
 from course_utils.grading.by_check import check_cells, warm_imports
 from course_utils.grading.data_files import data_files
+from course_utils.grading.functions import BoxedAnswers
 from course_utils.grading.holding import Allowance, Witness
+from course_utils.grading.locating import with_lines
 from course_utils.grading.scorecard import Scorecard
 from course_utils.grading.work import read_work
 from course_utils.judge.suite import CHECKS, Suite
 from course_utils.notebook.cells import Cell, UnreadableNotebook, read_cells
-from course_utils.notebook.program import code_in
+from course_utils.notebook.program import Program, code_in
 from course_utils.sandbox.access import why_not_confinable
 from course_utils.sandbox.box import Box
 from course_utils.sandbox.launch import Launcher, Setup
@@ -19,7 +21,7 @@ from course_utils.sandbox.limits import Limits
 from course_utils.student.library import installed_suites, nearby_suite
 
 
-def check_notebook(path: Path) -> Scorecard:
+def check_notebook(path: Path, finds_lines: bool = False) -> Scorecard:
     """It is the learner's own code, so it runs even where it cannot be confined."""
     path = path.resolve()
     try:
@@ -34,7 +36,11 @@ def check_notebook(path: Path) -> Scorecard:
     setup = Setup(Limits(), why_not_confinable() is None, warm_imports(suite))
     card = Scorecard(path.stem, suite.lesson, "graded", suite.max_score, notes=notes)
     with closing(Launcher(setup)) as launcher, Box(launcher, files, place=path.parent) as box:
-        check_cells(card, Witness(box, Allowance()), cells, suite)
+        check_cells(card, witness := Witness(box, Allowance()), cells, suite)
+        if finds_lines:
+            answers = BoxedAnswers(witness, Program(cells, list(suite.exercises), suite.given))
+            for name, result in card.exercises.items():
+                card.exercises[name] = with_lines(answers, suite.exercises[name], result)
     return card
 
 

@@ -1,0 +1,108 @@
+"""The faulty lines for a class's feedback pages. Each distinct answer is searched once, in the sandbox."""
+
+import hashlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from course_utils import locate
+from course_utils.classroom.planning import make_plan
+from course_utils.errors import CourseError
+from course_utils.files import write_atomically
+from course_utils.grading.functions import BoxedAnswers
+from course_utils.grading.holding import Allowance, Witness
+from course_utils.grading.locating import WARM_SEARCH, with_lines
+from course_utils.grading.plan import Plan
+from course_utils.grading.pool import cores
+from course_utils.grading.scorecard import Scorecard
+from course_utils.judge.result import Line
+from course_utils.locate.answer import is_worth_searching
+from course_utils.notebook.cells import Cell
+from course_utils.notebook.program import Program
+from course_utils.record.course import Course
+from course_utils.record.grades import Grade
+from course_utils.sandbox.box import Box
+from course_utils.sandbox.launch import Launcher
+from course_utils.toolkit.progress import progress_bar
+
+Found = dict[str, list[Line]]  # by `_key`
+Job = tuple[Scorecard, str]  # one of the cards that have the answer, and its exercise
+
+
+def find_lines(course: Course, lesson: str, grades: list[Grade]) -> str:
+    """Fill in the lines of each grade's results, and return a note if some could not be looked for.
+
+    What is found is kept in a file that can be deleted.
+    """
+    path, found = course.root / ".course" / "lines" / f"{lesson}.json", Found()
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        found = msgspec.json.decode(path.read_bytes(), type=Found)
+    wanted = [(_key(*job), job) for grade in grades for job in _jobs(grade.card)]
+    note = ""
+    if jobs := {key: job for key, job in wanted if key not in found}:
+        try:
+            _search_all(make_plan(course, lesson), jobs, found)
+        except CourseError as error:  # a page is still worth having
+            note = f"Some pages do not show the lines at fault: {error}"
+        finally:  # a run that is interrupted is not done again
+            write_atomically(path, msgspec.json.encode(found))
+    for key, (card, name) in wanted:
+        card.exercises[name] = replace(card.exercises[name], lines=found.get(key, []))
+    return note
+
+
+def _jobs(card: Scorecard) -> Iterator[Job]:
+    for name, result in card.exercises.items():
+        if is_worth_searching(result) and card.answers.get(name):
+            yield card, name
+
+
+def _key(card: Scorecard, name: str) -> str:
+    facts = _search_digest(), card.checks, name, card.answers[name], card.exercises[name].behaviour
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
+
+
+@cache
+def _search_digest() -> str:
+    paths = sorted(Path(locate.__file__).parent.glob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+
+
+def _search_all(plan: Plan, jobs: dict[str, Job], found: Found) -> None:
+    """The work is all in the sandboxes, so threads are enough to keep every core busy."""
+    waiting, setup = iter(list(jobs.items())), replace(plan.setup, imports=(*plan.setup.imports, WARM_SEARCH))
+    count = min(cores(), len(jobs))
+
+    def work() -> None:
+        with closing(Launcher(setup)) as launcher, Box(launcher, plan.files, is_shared=True) as solutions:
+            for key, job in waiting:
+                with Box(launcher, plan.files, place=plan.place) as box:
+                    found[key] = _search(plan, box, solutions, *job)
+                bar.update()
+
+    with progress_bar(total=len(jobs), label="Finding lines") as bar, ThreadPoolExecutor(count) as threads:
+        try:
+            for future in [threads.submit(work) for _ in range(count)]:
+                future.result()
+        finally:
+            list(waiting)  # after an error or an interrupt, each thread ends with the job in hand
+
+
+def _search(plan: Plan, box: Box, solutions_box: Box, card: Scorecard, name: str) -> list[Line]:
+    """The answer is taken as the page shows it. Earlier ones that fail have stand-ins, as in grading."""
+    if not plan.suites or name not in plan.suites.public.exercises:  # the lesson has changed since
+        return []
+    public = plan.suites.public
+    earlier = public.earlier(name)
+    cells = [Cell("code", card.answers.get(one, "")) for one in (*earlier, name)]
+    program = Program(cells, list(public.exercises), public.given)
+    passed = {one for one, result in card.exercises.items() if result.state == "passed"}
+    stand_ins = program.uses(name, [one for one in earlier if one in public.functions and one not in passed])
+    solutions = BoxedAnswers(Witness(solutions_box, Allowance()), plan.suites.program)
+    answers = BoxedAnswers(Witness(box, Allowance()), program, solutions)
+    return with_lines(answers, public.exercises[name], card.exercises[name], stand_ins).lines
