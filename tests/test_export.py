@@ -130,7 +130,7 @@ def test_marks_reach_every_export_and_a_changed_answer_waits_again(tmp_path):
     grade(course, REGRESSION)
     assert load_grades(course, REGRESSION)[0].pending == sorted(essays)
     resolved = mark()
-    assert (resolved.final_score, resolved.flags) == (auto + len(essays), ())
+    assert (resolved.final_score, resolved.doubts) == (auto + len(essays), ())
 
 
 def term():

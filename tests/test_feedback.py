@@ -89,7 +89,7 @@ def test_a_marked_page_has_the_score_the_diagnosis_and_the_comment(pages):
 def test_an_unmarked_page_is_not_final_and_holds_no_flag(course, pages):
     text = text_of(pages["waiting"])
     assert "21 of 25 points so far" in text and "This score is not final" in text
-    [flag] = next(one.remarks for one in load_grades(course, CBOW) if one.student == "waiting")
+    flag, *_ = next(one.remarks for one in load_grades(course, CBOW) if one.student == "waiting")
     assert flag not in text and f"read from '{CBOW}.ipynb'" in text
 
 

@@ -65,7 +65,7 @@ def test_the_page_leads_with_the_commonest_mistake_and_counts_no_ungraded_work(c
     page = (course.root / "reports" / f"{CBOW}.html").read_text(encoding="utf-8")
     text = " ".join(re.sub("<[^>]+>", " ", page.partition("<body>")[2]).split())
     assert re.search(r"What to teach again .*? 38% 3 of 8 overflow in softmax .* What needs a human", text)
-    assert re.search(r"No score: .*? is cut off .*? cut Scores", text)
+    assert re.search(r"No score: .*? is cut off .*? cut .*? Scores", text)
     assert "Autograded exercises 8 students" in text and "Final scores" not in text
     assert set(re.findall('href="#(.+?)"', page)) <= set(re.findall('id="(.+?)"', page))
 

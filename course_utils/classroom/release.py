@@ -21,7 +21,7 @@ from course_utils.judge.compare import difference
 from course_utils.judge.stored import dump_suite
 from course_utils.judge.suite import CHECKS
 from course_utils.judge.wire import decode
-from course_utils.record.assignment import Assignment
+from course_utils.record.assignment import ANY_RUBRIC, Assignment
 from course_utils.record.course import Course
 from course_utils.record.ledger import open_ledger
 from course_utils.record.nbgrader.cells import write_layout
@@ -42,7 +42,8 @@ class _Errors(logging.Handler):
 def withheld(course: Course, lesson: str) -> list[str]:
     """Patterns for the files that students never get. Editors leave copies of exercises.py beside it."""
     private = [f"*{DECLARATIONS.replace('.', '*.')}*", "__pycache__", ".ipynb_checkpoints"]
-    return [*course.directory.ignore, *(private if Assignment(course, lesson).has_checks else [])]
+    ours = [ANY_RUBRIC, *(private if Assignment(course, lesson).has_checks else [])]
+    return [*course.directory.ignore, *ours]
 
 
 def generate(course: Course, lesson: str, for_graders: bool = False) -> dict[str, bytes]:

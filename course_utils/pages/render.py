@@ -31,5 +31,10 @@ def _templates() -> Environment:
     return templates
 
 
+def shared_style() -> tuple[Any, Any]:
+    """Every page's style sheet, and the digest by which a page's policy allows it."""
+    return _templates().globals["style"], _templates().globals["style_digest"]
+
+
 def render(template: str, **values: Any) -> str:
     return _templates().get_template(template).render(values)

@@ -19,6 +19,8 @@ from course_utils.notebook.cells import Cell, UnreadableNotebook, read_cells
 from course_utils.notebook.questions import Question, key_of, questions_in
 from course_utils.record.course import Course
 
+RUBRIC = "rubric.toml"  # for markers: it is never handed out, and no automatic score rests on it
+ANY_RUBRIC = "*rubric*.toml*"  # with the copies that editors leave
 _SETTINGS = ("Execute", "ExecutePreprocessor", "NotebookClient", "IgnorePattern")  # they can change a score
 
 
@@ -87,7 +89,7 @@ class Assignment:
         ignored = [pattern for pattern in course.directory.ignore if pattern != DECLARATIONS]
         files = {
             Path(path).relative_to(source).as_posix(): digest_of({"": Path(path).read_bytes()})
-            for path in find_all_files(str(source), [*ignored, "*.ipynb"])
+            for path in find_all_files(str(source), [*ignored, ANY_RUBRIC, "*.ipynb"])
         }
         code = {
             name: [_substance(cell) for cell in cells if cell.kind == "code" or cell.is_manual]

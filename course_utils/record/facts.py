@@ -65,6 +65,15 @@ class Move:
 
 
 @dataclass(frozen=True)
+class Item:
+    """One line of a rubric. Its id stays when its words or points change."""
+
+    id: str
+    text: str
+    points: float
+
+
+@dataclass(frozen=True)
 class Mark:
     """It counts for this answer, out of these points. One that names no answer and no work is unconfirmed."""
 
@@ -76,6 +85,8 @@ class Mark:
     score: float | None  # None leaves the automatic score, or takes a mark back
     extra: float | None = None
     marker: str = ""
+    items: tuple[Item, ...] = ()  # with any, the score follows the rubric
+    base: float = 0.0  # what is added to the items' points
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from course_utils.grading.scorecard import Scorecard
 from course_utils.grading.work import read_work
 from course_utils.record.assignment import Assignment
 from course_utils.record.attempts import Attempts, attempt_of, read_attempts
+from course_utils.record.copies import with_copies
 from course_utils.record.course import Course
 from course_utils.record.deadlines import Deadline
 from course_utils.record.facts import (
@@ -39,6 +40,7 @@ from course_utils.record.identity import Identity
 from course_utils.record.nbgrader import cells
 from course_utils.record.nbgrader.rows import Rows, Shown, read_names
 from course_utils.record.policy import DEADLINES, edit_policy, read_policy
+from course_utils.record.rubrics import Rubric
 from course_utils.record.upgrade import upgrade
 
 
@@ -63,7 +65,8 @@ def open_ledger(assignment: Assignment, students: Collection[str] | None = None)
 def load_grades(course: Course, lesson: str) -> list[Grade]:
     """A grade for everyone who has handed in, in the order of their ids."""
     with open_ledger(Assignment(course, lesson)) as ledger:
-        return ledger.grades()
+        grades = ledger.grades()
+    return with_copies(ledger.assignment, grades)
 
 
 def secret_of(course: Course) -> str:
@@ -189,9 +192,15 @@ class Ledger:
     def _names(self) -> dict[str, str]:
         return read_names(self.store.db, self.store.students)
 
+    def rubric(self, question: str) -> Rubric:
+        """An empty one, out of no points, until the question has one."""
+        now, rubrics = self.assignment.key_now, reversed(self.of(Rubric).get(EVERYONE, []))
+        return next((one for one in rubrics if now(one.question) == now(question)), Rubric(question, 0))
+
     def grade(self, student: str) -> Grade:
         if student not in self._grades:
             cards, marks, comments = (self.of(kind).get(student, []) for kind in (Scorecard, Mark, Comment))
+            marks = [self.rubric(mark.question).renew(mark) if mark.items else mark for mark in marks]
             rulings = [*self.of(Ruling).get(EVERYONE, []), *self.of(Ruling).get(student, [])]
             facts = Dossier(
                 self.attempts(student), cards, marks, comments, rulings, self._names.get(student, "")

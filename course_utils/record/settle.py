@@ -32,7 +32,8 @@ def settle(
         for doubt in grade.doubts:
             is_meant = about in ("", doubt.question) or (doubt.kind == "held" and about in doubt.detail)
             if doubt.kind == kind and is_meant and (not students or grade.student in students):
-                facts[_fact(grade, doubt, decision, grade.student if students else EVERYONE, marker)] = None
+                whom = grade.student if students else EVERYONE
+                facts[_fact(ledger, grade, doubt, decision, whom, marker)] = None
                 if (kind, decision) == ("changed", "keep"):
                     facts |= dict.fromkeys(_comment_with(ledger, grade, doubt.question, marker))
                 settled.add(grade.student)
@@ -40,7 +41,7 @@ def settle(
     return len(settled)
 
 
-def _fact(grade: Grade, doubt: Doubt, decision: str, whom: str, marker: str) -> Any:
+def _fact(ledger: Ledger, grade: Grade, doubt: Doubt, decision: str, whom: str, marker: str) -> Any:
     if doubt.kind == "absent":
         return Ruling("absent", doubt.question, decision, whom)
     if doubt.kind == "held":
@@ -54,7 +55,8 @@ def _fact(grade: Grade, doubt: Doubt, decision: str, whom: str, marker: str) -> 
         return grade.mark(doubt.question, None, None, marker)
     scale = points / old.points if decision == "scale" else 1
     score = None if old.score is None else min(round(old.score * scale, 6), points)
-    return grade.mark(doubt.question, score, old.extra and round(old.extra * scale, 6), marker)
+    mark = grade.mark(doubt.question, score, old.extra and round(old.extra * scale, 6), marker)
+    return ledger.rubric(doubt.question).attach(mark, [item.id for item in old.items])
 
 
 def _comment_with(ledger: Ledger, grade: Grade, question: str, marker: str) -> list[Comment]:
