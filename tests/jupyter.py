@@ -28,12 +28,14 @@ def browser_page(**options):
 
 
 @contextmanager
-def server(folder, *command):
+def server(folder, *command, port=0):
     """Runs `command` with settings of its own, and yields a function from a path to its address."""
     with tempfile.TemporaryDirectory() as home:
         folders = {f"JUPYTER_{kind}_DIR": f"{home}/{kind}" for kind in ("CONFIG", "DATA", "RUNTIME")}
         environment = os.environ | folders | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-        with subprocess.Popen([*command, "--no-browser", "--port=0"], cwd=folder, env=environment) as process:
+        with subprocess.Popen(
+            [*command, "--no-browser", f"--port={port}"], cwd=folder, env=environment
+        ) as process:
             try:
                 while not list(Path(home).glob("RUNTIME/jpserver-*-open.html")):
                     assert process.poll() is None

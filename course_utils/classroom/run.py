@@ -157,7 +157,8 @@ def _grade_and_record(assignment: Assignment, stale: dict[str, str], options: Op
         """Its files leave memory at once, and go into autograded/ when the card is a fact."""
         files = (plan.files if card.files else {}) | card.files
         card = replace(card, checks=checks, engine=engine_digest(), files={})
-        files[RESULT] = b'{"format": %d, %b' % (FORMAT, to_json(card)[1:])
+        public = {name: replace(result, evidence="") for name, result in card.exercises.items()}
+        files[RESULT] = b'{"format": %d, %b' % (FORMAT, to_json(replace(card, exercises=public))[1:])
         staged[card.student] = stage(course.autograded(card.student, lesson), files)
         return card
 

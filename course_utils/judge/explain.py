@@ -18,7 +18,7 @@ from course_utils.judge.words import listed, show, show_argument
 
 
 def explain(public: Verdict, hidden: Verdict | None = None, variables: Sequence[str] = ()) -> Result:
-    """The result of one exercise. It quotes no hidden case, nor anything that the function made of one."""
+    """The result of one exercise. Only its `evidence` quotes a hidden case, or what was made of one."""
     checks, first = public.checks, public.outcomes[0]
     if checks.is_sealed:
         return explain_sealed(public, hidden)
@@ -35,6 +35,7 @@ def explain(public: Verdict, hidden: Verdict | None = None, variables: Sequence[
         mistake, advice = diagnose(hidden)
         advice = advice or "Check that it works for any input of the stated shapes, whatever the sizes."
         wrong = "it passes the public cases, but not others of the same kind"
+        result = replace(result, evidence=explain(hidden).wrong[:2000])
         return replace(result, wrong=wrong, mistake=mistake, advice=advice, behaviour="hidden")
     failing = [i for i, parts in enumerate(public.wrong) if parts]
     index = (failing or [i for i, outcome in enumerate(public.outcomes) if outcome.changed])[0]

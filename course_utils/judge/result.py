@@ -28,6 +28,7 @@ class Result:
     retry: str = ""  # a call that repeats the failure
     behaviour: str = ""  # equal for two wrong answers that behave alike
     held: str = ""  # if points were lost to a limit of ours: its cause, in the same words for everyone
+    evidence: str = field(default="", repr=False)  # the hidden case that failed, for the marking page alone
     lines: list[Line] = field(default_factory=list)  # found when the result is shown, never in grading
 
     @property
