@@ -8,9 +8,11 @@ import pytest
 from courses import CBOW, REGRESSION, blank, code, solved
 from fresh_kernel import run_sessions
 from lessons import LESSONS, ROOT, lesson
+from traitlets.config import Config
 
 from course_utils.notebook.cells import cells_of
 from course_utils.notebook.statements import split_statements
+from course_utils.student.server import validate
 
 OPTIMISERS = "02_optimizers"
 
@@ -179,3 +181,17 @@ def test_words_of_ones_own(tmp_path):
     assert "Did you mean 'king'" in shown["query"].text
     assert all("'zzzz' is not among the 1,000 words" in shown[key].text for key in ("rare", "unknown"))
     assert (shown["few"].failed, shown["few"].text.startswith("<Figure")) == (False, True)
+
+
+@pytest.mark.slow
+def test_validate_runs_an_assert_cell_too_and_bears_a_copied_cell(tmp_path):
+    notebook = solved(REGRESSION)
+    notebook["cells"] = [cell for cell in notebook["cells"] if cell["id"] in ("imports", "predict")]
+    test = {"grade": True, "grade_id": "own", "locked": True, "solution": False, "points": 1}
+    notebook["cells"] += [
+        notebook["cells"][1] | {"id": "pasted"},
+        code("assert predict(1, [1, 1]) == 3", nbgrader=test) | {"id": "own"},
+    ]
+    save(tmp_path, REGRESSION, notebook)
+    (failure,) = validate(tmp_path / f"{REGRESSION}.ipynb", Config())["failed"]
+    assert "AssertionError" in failure["raw_error"]

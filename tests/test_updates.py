@@ -145,3 +145,11 @@ def test_the_start_page_counts_written_answers(tmp_path, course, answer, words):
     course()
     (tmp_path / "mine" / FILE).write_text(json.dumps(solved(REGRESSION, other_units=answer)))
     assert words in progress_table(tmp_path / "mine")
+
+
+def test_a_start_page_of_the_learners_own_is_left_alone(tmp_path, course):
+    course()
+    own = json.dumps({"cells": [code("print('mine')")], "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+    (tmp_path / "mine/Start.ipynb").write_text(own)
+    course()
+    assert (tmp_path / "mine/Start.ipynb").read_text() == own

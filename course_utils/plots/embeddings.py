@@ -108,7 +108,7 @@ def _label_points(ax: Any, points: np.ndarray, words: Sequence[str]) -> None:
         on_point = label.get_window_extent()
         for offset in offsets:
             box = on_point.translated(offset.real * ax.figure.dpi / 72, offset.imag * ax.figure.dpi / 72)
-            if not box.count_overlaps(taken):
+            if box.y1 < ax.bbox.y1 and not box.count_overlaps(taken):
                 break
         label.set_position((offset.real, offset.imag))
         taken.append(box.padded(1))

@@ -7,7 +7,10 @@ from typing import Any
 
 from jupyter_server.services.kernels.kernelmanager import ServerKernelManager
 from jupyter_server.utils import url_path_join
+from nbgrader.preprocessors import ClearOutput, Execute
 from nbgrader.server_extensions.validate_assignment.handlers import ValidateAssignmentHandler
+from nbgrader.validator import Validator
+from traitlets.config import Config
 
 from course_utils.errors import CourseError
 
@@ -36,27 +39,29 @@ class ValidateHandler(ValidateAssignmentHandler):
         if not notebook.is_relative_to(root) or not notebook.with_name(CHECKS).is_file():
             return super().validate_notebook(path)
         try:
-            failed = [
-                {"source": source, "error": escape(text), "raw_error": text}
-                for source, text in _shortcomings(notebook).items()
-            ]
+            return {"success": True, "value": validate(notebook, self.load_config())}
         except (CourseError, OSError) as error:
             return {"success": False, "value": str(error)}
-        return {"success": True, "value": {"failed": failed} if failed else {}}
 
 
-def _shortcomings(notebook: Path) -> dict[str, str]:
+def validate(notebook: Path, config: Config) -> dict[str, Any]:
+    """What is not done yet, in the form that nbgrader's dialog shows."""
     from course_utils.notebook.cells import read_cells
+    from course_utils.notebook.questions import checked_by
     from course_utils.student.notebook_check import check_notebook
     from course_utils.student.saved import written_answers
 
+    cells = read_cells(notebook.read_bytes())
+    if any(cell.is_test and not checked_by(cell) for cell in cells):
+        # `course check` does not run assert cells. nbgrader does, less the step that refuses a copied cell.
+        return Validator(config=config, preprocessors=[ClearOutput, Execute]).validate(str(notebook))
     card = check_notebook(notebook)
     found = {f"check({name})": r.message for name, r in card.exercises.items() if not r.is_done}
-    written = written_answers(read_cells(notebook.read_bytes()), card.lesson)
-    for number, text in enumerate(written.values(), 1):
+    for number, text in enumerate(written_answers(cells, card.lesson).values(), 1):
         if not text:
             found[f"Written question {number}"] = "You have not answered it yet."
-    return found
+    failed = [{"source": source, "error": escape(text), "raw_error": text} for source, text in found.items()]
+    return {"failed": failed} if failed else {}
 
 
 def _jupyter_server_extension_points() -> list[dict[str, str]]:

@@ -57,6 +57,8 @@ def fill(folder: Path, renew_start: bool = True) -> None:
 
 
 def _renew_start(folder: Path) -> None:
+    if not any(cell.id == "progress" for cell in read_cells((folder / START).read_bytes())):
+        return
     page = _merged(folder, folder / START, _START_PAGE).notebook
     for cell in page["cells"]:
         if cell["id"] == "progress" and cell.get("cell_type") == "code":
