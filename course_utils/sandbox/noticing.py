@@ -33,7 +33,7 @@ class Noticer:
         self.work, self.has_network = os.path.join(folders.work, ""), has_network
         self.writable = tuple(os.path.join(folder, "") for folder in (folders.root, *own))
         self.libraries = tuple(os.path.join(path, "") for path in (*sys.path, sys.prefix) if path)
-        self.modules, self.is_serving, self.busy = set(sys.modules), False, threading.local()
+        self.modules, self.is_serving, self.busy = len(sys.modules), False, threading.local()
         self.causes: set[Cause] = set()
         self.paths: dict[str, set[str]] = {"read": set(), "unread": set(), "unwritten": set()}
 
@@ -90,11 +90,9 @@ class Noticer:
     def take(self) -> Noticed | None:
         """What is new since the last time, if anything is."""
         modules = []
-        if len(sys.modules) != len(self.modules):
-            modules = [
-                name for name in list(sys.modules) if name not in self.modules and self._is_installed(name)
-            ]
-            self.modules = set(sys.modules)
+        if len(sys.modules) != self.modules:  # merely listing them would copy hundreds of the server's pages
+            modules = list(filter(self._is_installed, list(sys.modules)[self.modules :]))
+            self.modules = len(sys.modules)
         if not (modules or self.causes or any(self.paths.values())):
             return None
         causes, paths = self.causes, self.paths
