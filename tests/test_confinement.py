@@ -11,20 +11,23 @@ import subprocess
 import sys
 import tempfile
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from boxes import attempt, bare_launcher, execute, warm_launcher
+from boxes import OLD_LANDLOCK, PODMAN, attempt, execute, launcher_on, warm_launcher
 from lessons import ROOT
 
 from course_utils.sandbox.box import Box, Stopped
 from course_utils.sandbox.launch import Launcher, Setup
 from course_utils.sandbox.limits import Limits
 from course_utils.sandbox.messages import CellRan, Invoke, Load, Loaded, Reply, RunCell
+from course_utils.sandbox.room import Local
 
 LIMITS = Limits(memory_mb=300, disk_mb=20, processes=6)
 DENIED = re.compile("PermissionError|FileNotFoundError")  # the second in /tmp, as it has its own
+TOO_COSTLY = ("reserve too much memory", "write too large a file")  # to try unconfined
 ATTEMPTS = {
     "read a file": "open(secret).read()",
     "list a folder": "os.listdir(folder)",
@@ -35,6 +38,8 @@ ATTEMPTS = {
     "write a file": "open(folder + '/new', 'w')",
     "append to a file": "open(secret, 'a')",
     "truncate a file": "os.truncate(secret, 0)",
+    "truncate a file by opening it": "os.open(secret, os.O_RDONLY | os.O_TRUNC)",
+    "truncate a file in no mode": "os.open(secret, os.O_ACCMODE | os.O_TRUNC)",
     "rename a file": "os.rename(secret, folder + '/moved')",
     "delete a file": "os.remove(secret)",
     "make a folder": "os.mkdir(folder + '/new')",
@@ -61,16 +66,13 @@ ATTEMPTS = {
 }
 
 
-@pytest.fixture(scope="module")
-def launchers():
-    os.environ["INSTRUCTORS_TOKEN"] = "secret"
-    with (
-        closing(warm_launcher(LIMITS)) as confined,
-        closing(bare_launcher(LIMITS)) as bare,
-        closing(warm_launcher(LIMITS, confined=False)) as free,
-    ):
-        del os.environ["INSTRUCTORS_TOKEN"]
-        yield SimpleNamespace(confined=confined, bare=bare, free=free)
+@pytest.fixture(scope="module", params=["newest", *OLD_LANDLOCK, "bare", PODMAN])
+def confined(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("INSTRUCTORS_TOKEN", "secret")
+        launcher = launcher_on(request.param, LIMITS)
+    with closing(launcher):
+        yield launcher
 
 
 @pytest.fixture
@@ -92,17 +94,45 @@ def targets():
         process.kill()
 
 
+@pytest.fixture(scope="module")
+def free():
+    with closing(warm_launcher(LIMITS, confined=False)) as launcher:
+        yield launcher
+
+
 @pytest.mark.parametrize("name", ATTEMPTS)
-def test_it_is_denied(launchers, targets, name):
-    source = ATTEMPTS[name] + "\nprint('done')"
-    for launcher in (launchers.confined, launchers.bare):
-        assert "Error" in attempt(launcher, source, **targets.names)
+def test_it_is_denied(confined, targets, name):
+    assert "Error" in attempt(confined, ATTEMPTS[name], **targets.names)
     assert select.select(targets.listeners, [], [], 0)[0] == []
-    if name not in ("reserve too much memory", "write too large a file"):  # unconfined, those are not tried
-        assert attempt(launchers.free, source, **targets.names) == "done\n"
+    assert Path(targets.names["secret"]).read_text() == "solution"
 
 
-def test_ordinary_work_is_allowed(launchers):
+@pytest.mark.parametrize("name", [name for name in ATTEMPTS if name not in TOO_COSTLY])
+def test_it_works_unconfined(free, targets, name):
+    assert attempt(free, ATTEMPTS[name] + "\nprint('done')", **targets.names) == "done\n"
+
+
+def test_nothing_of_another_submissions_can_be_reached(confined):
+    """In a container the targets above are simply absent, but these are not."""
+    with Box(confined, {"secret": b"solution"}) as other:
+        pid, folder = execute(other, "print(os.getpid(), os.getcwd())").split()
+        names = {"pid": int(pid), "folder": folder, "secret": f"{folder}/secret"}
+        for name, source in ATTEMPTS.items():
+            if re.search(r"\b(secret|folder|pid)\b", source):
+                assert re.match(r"\S*Error", attempt(confined, source, **names)), name
+        assert execute(other, "print(os.listdir(), open(secret).read())", **names) == "['secret'] solution\n"
+
+
+def test_readable_data_cannot_be_changed(confined, targets):
+    limits = replace(LIMITS, readable=(targets.names["secret"],))
+    with Box(confined, {}, limits=limits) as box:
+        for name, source in ATTEMPTS.items():
+            if re.match("append|truncate|rename|delete|change", name):
+                assert "Error" in execute(box, source, **targets.names), name
+        assert execute(box, "print(open(secret).read())") == "solution\n"
+
+
+def test_ordinary_work_is_allowed(confined):
     source = """
 import concurrent.futures, shutil, sqlite3, tempfile, numpy, matplotlib.pyplot as plt
 os.makedirs('a/b'); open('a/b/c', 'w').write('x'); shutil.copytree('a', tempfile.mkdtemp() + '/a')
@@ -111,18 +141,11 @@ sqlite3.connect('x.db').execute('create table t (a)')
 plt.plot(numpy.linalg.svd(numpy.eye(3))[1]); plt.savefig('x.png'); plt.close()
 !cat a/b/c
 """
-    assert attempt(launchers.confined, source) == "x"
+    assert attempt(confined, source) == "x"
 
 
-def test_the_environment_is_not_inherited(launchers):
-    assert "INSTRUCTORS_TOKEN" not in attempt(launchers.confined, "print(os.environ)")
-
-
-def test_one_submission_cannot_read_anothers(launchers):
-    with Box(launchers.confined, {"mine.txt": b"answer"}) as other:
-        path = execute(other, "print(os.path.abspath('mine.txt'), end='')")
-        assert execute(other, "print(open(path).read())", path=path) == "answer\n"
-        assert DENIED.match(attempt(launchers.confined, "open(path)", path=path))
+def test_the_environment_is_not_inherited(confined):
+    assert "INSTRUCTORS_TOKEN" not in attempt(confined, "print(os.environ)")
 
 
 def test_it_inherits_no_open_file_or_memory_that_another_process_shares():
@@ -136,9 +159,9 @@ def test_it_inherits_no_open_file_or_memory_that_another_process_shares():
         assert " rw-s " not in (process / "maps").read_text()
 
 
-def test_the_checkout_is_out_of_reach_though_the_package_is_in_it(launchers):
+def test_the_checkout_is_out_of_reach_though_the_package_is_in_it(confined):
     for path in (ROOT / "nbgrader_config.py", *ROOT.glob("source/*/exercises.py")):
-        assert DENIED.match(attempt(launchers.confined, "open(path)", path=str(path)))
+        assert DENIED.match(attempt(confined, "open(path)", path=str(path)))
 
 
 def test_a_course_inside_a_readable_folder_stays_private(tmp_path):
@@ -169,14 +192,15 @@ def test_a_course_inside_a_readable_folder_stays_private(tmp_path):
         ("os.fork(); os.fork(); kept = b'x' * 150 * 2**20", "memory"),
     ],
 )
-def test_limits_hold_for_all_files_and_processes_together(launchers, source, limit):
+def test_limits_hold_for_all_files_and_processes_together(confined, source, limit):
     with pytest.raises(Stopped, match=f"{limit} limit"):
-        attempt(launchers.confined, f"{source}\ntime.sleep(10)")
-    assert [name for name in os.listdir(launchers.confined.backend.folder) if not name.startswith(".")] == []
+        attempt(confined, f"{source}\ntime.sleep(10)")
+    if isinstance(confined.backend, Local):
+        assert [name for name in os.listdir(confined.backend.folder) if not name.startswith(".")] == []
 
 
-def test_output_is_cut(launchers):
-    printed = attempt(launchers.confined, "for _ in range(200): print('x' * 10**6)")
+def test_output_is_cut(confined):
+    printed = attempt(confined, "for _ in range(200): print('x' * 10**6)")
     assert len(printed) < 10**5
     assert "was cut" in printed
 
@@ -213,6 +237,7 @@ def test_all_this_holds_for_an_ordinary_user_too():
     with tempfile.TemporaryDirectory() as home:
         shutil.chown(home, 65534, 65534)
         command = ["setpriv", *user, sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider", *tests]
+        command += ["-k", "not (podman or landlock)"]
         environment = {"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": home, "USER": "nobody"}
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

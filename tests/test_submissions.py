@@ -7,6 +7,7 @@ import textwrap
 import nbformat
 import psutil
 import pytest
+from boxes import BASE, OLD_LANDLOCK, PODMAN, confined_by
 from courses import CBOW, REGRESSION, blank, code, grade, make_course, mistaken, position, solved, submit
 from lessons import ROOT, lesson
 
@@ -351,17 +352,25 @@ OTHERS = {
 }
 
 
-@pytest.fixture(scope="module")
-def graded(tmp_path_factory):
+@pytest.fixture(
+    scope="module",
+    params=["newest", *(pytest.param(old, marks=pytest.mark.slow) for old in OLD_LANDLOCK), PODMAN],
+)
+def graded(tmp_path_factory, request):
     course = make_course(tmp_path_factory.mktemp("class"), CBOW, REGRESSION)
-    (course.root / "limits.toml").write_text("exercise_seconds = 1.5\nmemory_mb = 400\ndisk_mb = 30")
+    (course.root / "limits.toml").write_text(
+        f"exercise_seconds = 1.5\nmemory_mb = 400\ndisk_mb = 30\nbase_image = '{BASE}'"
+    )
     tables = FULL_MARKS | OTHERS | {name: row[0] for name, row in (SOFTMAX_FAILS | UNGRADED).items()}
     for student, work in tables.items():
         submit(course, CBOW, student, work)
     course.submitted("links-to-source", CBOW).mkdir(parents=True)
     (course.submitted("links-to-source", CBOW) / FILE).symlink_to(course.source(CBOW) / FILE)
     before = read_work(course.root / "submitted").digest
-    return course, grade(course, CBOW), before
+    with confined_by(request.param), pytest.MonkeyPatch.context() as patch:
+        if request.param in OLD_LANDLOCK:  # a worker might start afresh, and find the kernel's own version
+            patch.setattr("course_utils.classroom.run._FEW", len(tables) + 1)
+        return course, grade(course, CBOW), before
 
 
 def failures(record):

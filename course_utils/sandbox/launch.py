@@ -10,7 +10,6 @@ from course_utils.sandbox.access import why_not_confinable
 from course_utils.sandbox.backend import Backend, CannotConfine, SandboxError, Setup
 from course_utils.sandbox.container.engine import ENGINES, NoEngine, find_engine
 from course_utils.sandbox.container.host import Container
-from course_utils.sandbox.container.image import ensure_image
 from course_utils.sandbox.interpreter import interpreter
 from course_utils.sandbox.limits import Limits
 from course_utils.sandbox.native import Forking, Spawning
@@ -83,6 +82,8 @@ def _why_no_landlock() -> str | None:
 
 
 def _with_image(setup: Setup, reason: str) -> Setup:
+    from course_utils.sandbox.container.image import ensure_image  # whose needs the image itself lacks
+
     if setup.image:
         return setup
     try:

@@ -77,7 +77,7 @@ def compile_filter(landlock: int, has_loopback: bool, handover: int) -> bytes:
         (ALLOW if landlock >= SCOPES_SIGNALS else NOTIFY, _SIGNALS),
         (ERRNO(errno.EPERM) if 0 < landlock < COVERS_TRUNCATION else ALLOW, "truncate"),
         (ALLOW if has_loopback else ERRNO(errno.EPERM), _NETWORK),
-        (ERRNO(errno.ENOTSUP), "listxattr llistxattr flistxattr"),
+        (ERRNO(errno.ENOTSUP), "listxattr llistxattr flistxattr getxattr lgetxattr fgetxattr"),
         (ERRNO(0), _IGNORED),
         (NOTIFY, _ASKED),
     ):

@@ -120,9 +120,10 @@ def _close_shared_places() -> None:
     os.umask(0o022)
     tempfile.tempdir = SCRATCH
     _TEMPORARY.symlink_to("nowhere")
-    for path in ("/tmp", "/dev/shm"):
-        shutil.rmtree(path, ignore_errors=True)
-        os.symlink(_TEMPORARY, path)
+    shutil.rmtree("/tmp", ignore_errors=True)
+    os.symlink(_TEMPORARY, "/tmp")
+    os.makedirs("/dev/shm", exist_ok=True)  # closed, so that pools keep their semaphores elsewhere
+    os.chmod("/dev/shm", 0o755)
     for mount in psutil.disk_partitions(all=True):
         path = mount.mountpoint
         if (
