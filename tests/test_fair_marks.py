@@ -68,6 +68,7 @@ def test_a_shortcut_fails(number, name, old, new):
     [
         (4, "subsample", "return ids"),
         (4, "subsample", "return list(ids)"),
+        (5, "score_text", "return 0.5"),
         (4, "draw_negatives", "return np.zeros((m, K), int)"),
         (4, "skipgram_pairs", "return np.ones((contexts.size, 1), int), np.ones(contexts.size, int)"),
         (3, "initialize_model", "return [np.zeros(s) for s in [(N, V), (V, N), (N, 1), (V, 1)]]"),

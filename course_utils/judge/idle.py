@@ -21,7 +21,11 @@ def is_idle(calls: Sequence[tuple[Plain, Plain]]) -> bool:
         if "steps" in request:
             return False
         sent = dict(enumerate(request["args"])) | request["kwargs"]
-        found = dict(_origins(decode(reply["value"]), {key: decode(plain) for key, plain in sent.items()}))
+        found = {}
+        for place, origins in _origins(decode(reply["value"]), {k: decode(one) for k, one in sent.items()}):
+            if not origins:  # most wrong answers show their work in the very first piece
+                return False
+            found[place] = origins
         if common is not None and common.keys() != found.keys():
             return False
         common = {place: origins & (common or found)[place] for place, origins in found.items()}
