@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 
 import click
@@ -47,6 +48,8 @@ def main() -> None:
     # Collecting garbage while nbgrader loads, and again at exit, finds none and takes 0.25 s.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows it may be cp1252, which lacks many letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(course.main(prog_name="course", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -10,6 +10,7 @@ import shutil
 import signal
 import socket
 import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
@@ -40,6 +41,7 @@ def main() -> None:
     child.prepare()
     os.dup2(nothing, 2)
     if isinstance(job, ServeOne):
+        threading.Thread(target=_end_with, args=[job.grader], daemon=True).start()
         for statement in job.imports:
             _import(statement)
         channel.send(Started(os.getpid()))
@@ -52,6 +54,15 @@ def main() -> None:
     finally:
         shutil.rmtree(os.getcwd(), ignore_errors=True)
         os._exit(0)
+
+
+def _end_with(grader: int) -> None:
+    """Or an endless loop would outlive a console that was closed. A kernel's Python always has psutil."""
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(grader).wait()
+    os._exit(1)
 
 
 def _confinement(locks: Locks) -> "Confinement":

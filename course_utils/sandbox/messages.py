@@ -122,6 +122,7 @@ class Locks(Struct):
 class ServeOne(Message):
     imports: list[str]
     run: Run
+    grader: int  # its process id
 
 
 class ServeForks(Message):

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
@@ -10,6 +11,9 @@ import psutil
 
 T = TypeVar("T")
 Family = list[psutil.Process]
+
+SHOWS_SLEEP = sys.platform == "linux"
+_IDLE_SHARE = 0.02  # of a core. Even on a busy machine, a process that wants one gets more
 
 
 def each(family: Family, measure: Callable[[psutil.Process], T]) -> list[T]:
@@ -34,10 +38,26 @@ def cpu_seconds(family: Family) -> float:
     return sum(each(family, lambda process: sum(process.cpu_times()[:4])))
 
 
-def is_at_work(process: psutil.Process) -> bool:
+class SleepMeter:
+    """Only Linux says whether a process sleeps. Elsewhere it is always "running", so progress must tell."""
+
+    def __init__(self) -> None:
+        self._looks: deque[tuple[float, float]] = deque(
+            maxlen=10
+        )  # (processor time, time since the last look)
+
+    def is_asleep(self, family: Family, cpu: float, passed: float) -> bool:
+        if SHOWS_SLEEP:
+            return not any(each(family, _is_at_work))
+        self._looks.append((cpu, passed))
+        window = sum(seconds for _, seconds in self._looks)
+        return len(self._looks) == self._looks.maxlen and cpu - self._looks[0][0] < _IDLE_SHARE * window
+
+
+def _is_at_work(process: psutil.Process) -> bool:
     """Whether any of its threads is running, or is waiting for a core or for the disk."""
     threads = [process]
-    if sys.platform == "linux" and process.num_threads() > 1:
+    if process.num_threads() > 1:
         threads = [psutil.Process(int(name)) for name in os.listdir(f"/proc/{process.pid}/task")]
     return not {psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP}.isdisjoint(
         each(threads, psutil.Process.status)

@@ -111,7 +111,7 @@ class Spawning:
         pass
 
     def start(self, run: Run) -> Process:
-        process, channel, pid = _start_python(self, ServeOne(self._imports, run))
+        process, channel, pid = _start_python(self, ServeOne(self._imports, run, os.getpid()))
 
         def kill() -> None:
             with suppress(psutil.Error):

@@ -36,7 +36,8 @@ class Task:
     seconds: float
     first_cpu: float | None = None
     asleep: float = 0
-    elapsed: float = 0
+    elapsed: float = 0  # less any long gap between looks, in which the grader itself may have been held up
+    clock: float = 0
     spent: float = 0
 
 
@@ -59,6 +60,7 @@ class Watchdog:
         self._has_started_others = self._is_over = False
         self._shared = 0  # bytes of memory that it has asked to share, which need not show in any process
         self._folders_left = 0
+        self._sleep_meter = meters.SleepMeter()
         self._lock = threading.Lock()
         threading.Thread(target=self._watch, daemon=True).start()
 
@@ -75,7 +77,7 @@ class Watchdog:
                 self._wait()
                 if not self._is_over and (passed := time.monotonic() - last) >= TICK:
                     last = time.monotonic()
-                    if stopped := self.look() or self._overrun(min(passed, 4 * TICK)):
+                    if stopped := self.look() or self._overrun(passed):
                         self.end(stopped)
         except Exception as error:
             self.failure = error
@@ -161,10 +163,12 @@ class Watchdog:
         family = self._family()
         cpu = meters.cpu_seconds(family)
         task.first_cpu = cpu if task.first_cpu is None else task.first_cpu
+        task.clock += passed
+        passed = min(passed, 4 * TICK)
         task.elapsed += passed
-        if self.is_awaited and not any(meters.each(family, meters.is_at_work)):
+        if self._sleep_meter.is_asleep(family, cpu, passed) and self.is_awaited:
             task.asleep += passed
-        task.spent = max(task.spent, min(cpu - task.first_cpu + task.asleep, task.elapsed))
+        task.spent = max(task.spent, min(cpu - task.first_cpu + task.asleep, task.clock))
         if task.spent > task.seconds:
             return Stopped(out_of_time(task.seconds))
         if task.elapsed > _PATIENCE * task.seconds:

@@ -61,7 +61,8 @@ def show(plain: str, mime: str, render: Callable[[], str]) -> None:
 
         display({"text/plain": plain, mime: render()}, raw=True)
     else:
-        print(plain)
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"  # a Windows pipe's lacks most symbols
+        print(plain.encode(encoding, "replace").decode(encoding))
 
 
 @cache

@@ -14,7 +14,6 @@ from course_utils.grading.work import read_work
 from course_utils.judge.suite import CHECKS, Suite
 from course_utils.notebook.cells import Cell, UnreadableNotebook, read_cells
 from course_utils.notebook.program import Program, code_in
-from course_utils.sandbox.access import why_not_confinable
 from course_utils.sandbox.box import Box
 from course_utils.sandbox.launch import Launcher, Setup
 from course_utils.sandbox.limits import Limits
@@ -22,7 +21,7 @@ from course_utils.student.library import installed_suites, nearby_suite
 
 
 def check_notebook(path: Path, finds_lines: bool = False) -> Scorecard:
-    """It is the learner's own code, so it runs even where it cannot be confined."""
+    """It is the learner's own code, so it runs unconfined, as in their kernel, and on any system."""
     path = path.resolve()
     try:
         cells = read_cells(path.read_bytes())
@@ -33,7 +32,7 @@ def check_notebook(path: Path, finds_lines: bool = False) -> Scorecard:
     files, notes = (
         data_files(read_work(path.parent), path.name, ()) if (path.parent / CHECKS).exists() else ({}, [])
     )
-    setup = Setup(Limits(), why_not_confinable() is None, warm_imports(suite))
+    setup = Setup(Limits(), confined=False, imports=warm_imports(suite))
     card = Scorecard(path.stem, suite.lesson, "graded", suite.max_score, notes=notes)
     with closing(Launcher(setup)) as launcher, Box(launcher, files, place=path.parent) as box:
         check_cells(card, witness := Witness(box, Allowance()), cells, suite)
@@ -71,6 +70,7 @@ def describe(record: Scorecard) -> str:
             ),
             *(f"note: {note}" for note in record.notes),
             f"\n{record.lesson}: {passed} of {len(record.exercises)} exercises pass; "
-            f"{record.score:g} of {record.max_score:g} points on the public cases.{later if answered else ''}",
+            f"{record.score:g} of {record.max_score:g} points on the public cases."
+            f"{later if answered else ''}",
         ]
     )
