@@ -7,6 +7,7 @@ import sys
 from contextlib import closing
 from dataclasses import replace
 from importlib.metadata import version
+from itertools import count
 from pathlib import PurePosixPath, PureWindowsPath
 
 import psutil
@@ -19,7 +20,7 @@ from test_ways import WAYS, WAYS_WITH_NAMESPACES, faults
 
 from course_utils.errors import CourseError
 from course_utils.record.ledger import load_grades
-from course_utils.sandbox import landlock, launch, native
+from course_utils.sandbox import landlock, launch, native, room
 from course_utils.sandbox.backend import SandboxError
 from course_utils.sandbox.box import Box, Stopped
 from course_utils.sandbox.container.paths import inside, outside
@@ -108,6 +109,16 @@ def test_time_is_measured_and_limited(launcher):
             outputs_of(box, "import time; time.sleep(99)", seconds=0.3)
         assert (stop.value.cause, box.usage().seconds > 0.3) == (None, True)
         assert execute(box, "print(1)") == "1\n"
+
+
+def test_a_machine_that_runs_out_of_memory_is_the_graders_failure(monkeypatch):
+    source = "os.kill(os.getpid(), signal.SIGKILL)"
+    with closing(launcher_on("newest", LIMITS)) as launcher:
+        with pytest.raises(Stopped, match="Killed"):
+            attempt(launcher, source)
+        monkeypatch.setattr(room, "_kills_for_memory", count().__next__)
+        with pytest.raises(SandboxError, match="machine ran out of memory"):
+            attempt(launcher, source)
 
 
 @pytest.mark.parametrize("name", ["a server", "shared memory"])

@@ -73,7 +73,7 @@ def verify(lesson: str | None, seeds: int, only: str | None, verbose: bool) -> i
     from course_utils.classroom.proving import prove
     from course_utils.record.assignment import Assignment
     from course_utils.record.course import open_course
-    from course_utils.sandbox.access import why_not_confinable
+    from course_utils.sandbox.launch import why_confinement_fails
 
     course = open_course()
     names = [course.find_lesson(lesson)] if lesson else course.lessons()
@@ -81,7 +81,7 @@ def verify(lesson: str | None, seeds: int, only: str | None, verbose: bool) -> i
     faults = 0
     for one in assignments:
         if not one.has_checks or any(question.kind == "assert" for question in one.questions):
-            outcome = prove(make_plan(course, one.name, confined=why_not_confinable() is None), only)
+            outcome = prove(make_plan(course, one.name, confined=not why_confinement_fails()), only)
             faults += len(outcome.faults)
             click.echo(outcome.describe())
     if folders := [course.source(one.name) for one in assignments if one.has_checks]:

@@ -4,18 +4,19 @@ import os
 import signal
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from course_utils.files import write_atomically
 from course_utils.sandbox.backend import Meet, Process, SandboxError, Site, Starter
-from course_utils.sandbox.channel import MAX_MESSAGE, OUT_OF_MEMORY, Channel
+from course_utils.sandbox.channel import MAX_MESSAGE, OUT_OF_MEMORY, Broken, Channel
 from course_utils.sandbox.messages import Run
 from course_utils.sandbox.scratch import Scratch
 from course_utils.sandbox.usage import Usage
 from course_utils.sandbox.watchdog import Stopped, Task, Watchdog, out_of_memory
 
 _FULL = 2**20  # bytes free on the machine's disk, below which a write may have failed unnoticed
+_NO_MEMORY = "The machine ran out of memory. Use fewer --workers, or give the container engine more."
 
 
 class Local:
@@ -47,6 +48,7 @@ class LocalRoom:
         self.scratch: Scratch | None = None
         self._running: tuple[Process, Watchdog] | None = None
         self._task: Task | None = None
+        self._kills = 0  # for want of memory, on the whole machine, when its process started
 
     def begin(self, seconds: float) -> None:
         self._set(Task(seconds))
@@ -78,6 +80,10 @@ class LocalRoom:
         watchdog.is_awaited = True
         try:
             yield process.channel
+        except Broken:
+            if not watchdog.stopped and _kills_for_memory() > self._kills:
+                raise SandboxError(_NO_MEMORY) from None
+            raise
         finally:
             watchdog.is_awaited = False
 
@@ -119,10 +125,17 @@ class LocalRoom:
 
     def started(self) -> tuple[Process, Watchdog]:
         if self._running is None:
-            site, limits = self.site, self.site.limits
+            site, limits, self._kills = self.site, self.site.limits, _kills_for_memory()
             scratch = self.scratch = self.scratch or Scratch(self.backend.folder, site)
             sizes = int(limits.memory_mb * 2**20), int(limits.disk_mb * 2**20)
             process = self.backend.starter.start(Run(scratch.folders, sorted(site.readable.values()), *sizes))
             self._running = process, Watchdog(process, scratch, limits, self.usage, self.meet)
             self._set(self._task)
         return self._running
+
+
+def _kills_for_memory() -> int:
+    """Linux ends students' processes first, and that must not be taken for a crash of their own."""
+    with suppress(OSError, IndexError):
+        return int(Path("/proc/vmstat").read_bytes().partition(b"\noom_kill ")[2].split(None, 1)[0])
+    return 0

@@ -12,7 +12,10 @@ _WORDS: dict[Kind, tuple[str, str]] = {
     "clock": ("the machine was too busy to run it in time", "grade it again"),
     "file": ("it was denied a file", "to let it be read, list it under readable in limits.toml"),
     "network": ("it was denied the network", ""),
-    "package": ("it needs a package that the grader lacks", "install that, and grade again"),
+    "package": (
+        "it needs a package that the grader lacks",
+        "install that, or for a container add it to requirements.txt, and grade again",
+    ),
     "system": ("it was denied something by the sandbox", ""),
 }
 

@@ -30,20 +30,18 @@ def find_engine(names: Iterable[str]) -> str:
     problems = []
     for name in names:
         if program := shutil.which(name):
-            try:
-                done = _ask(program, "version")
-            except (OSError, subprocess.TimeoutExpired) as error:
-                said = str(error)
-            else:
-                if done.returncode == 0:
-                    return program
-                said = last_line(done.stderr)
+            if (done := _ask(program, "version")).returncode == 0:
+                return program
+            said = last_line(done.stderr)
             problems.append(f"{name} is installed, but does not answer ({said}). {_START[name]}")
     raise NoEngine(" ".join(problems) or _INSTALL)
 
 
 def _ask(*command: str) -> subprocess.CompletedProcess[bytes]:
-    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE)
+    try:
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return subprocess.CompletedProcess(command, 1, b"", str(error).encode())
 
 
 def last_line(said: bytes) -> str:

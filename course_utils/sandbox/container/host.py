@@ -67,6 +67,8 @@ class Container:
         self._copied.add(path)
         if real.is_symlink():
             self.tell(orders.Copy(path, link=inside(real.readlink())))
+        elif real.resolve() != real:  # behind a junction, on Windows
+            return
         elif real.is_dir():
             self.tell(orders.Copy(path))
         elif real.is_file():
