@@ -6,14 +6,18 @@ import json
 
 import numpy as np
 import pytest
-from courses import as_files
+from courses import CBOW, as_files
+from lessons import lesson
 from ordinary import NAME, answer, asserts, filled, given, write_course
 from PIL import Image
 
+from course_utils.authoring.build import PUBLIC, Variant, build_suites
 from course_utils.classroom.planning import make_plan
 from course_utils.classroom.release import generate
 from course_utils.grading.grader import Grader
+from course_utils.grading.recall import Recall
 from course_utils.grading.work import Work
+from course_utils.judge.verdict import judge, score
 from course_utils.record.course import open_course
 
 ROWS = 100_000
@@ -55,3 +59,15 @@ def test_a_figure_shows_all_that_was_drawn(run_answer, legend):
     image = np.array(Image.open(io.BytesIO(base64.b64decode(shown["data"]["image/png"]))))
     assert np.allclose(image.shape[:2], eval(printed["text"]), atol=2)
     assert (image[..., :3] == (255, 0, 0)).all(axis=2).mean() > 0.3
+
+
+@pytest.mark.parametrize("name", ["initialize_model", "softmax"])
+def test_a_recalled_verdict_is_the_judges_own(name):
+    checks, recall = build_suites(lesson(CBOW), PUBLIC)[0].exercises[name], Recall()
+    solution = lesson(CBOW).solution(name)
+    sources = [solution, *(one.code(solution) for one in lesson(CBOW).exercises[name].wrong_answers)]
+    for source in [one for one in sources if "default_rng()" not in one] * 2:
+        ours, theirs = (way(checks, Variant(lesson(CBOW), name, source)) for way in (recall.judge, judge))
+        assert (ours.wrong, score(ours)) == (theirs.wrong, score(theirs))
+    first, second = (recall.judge(checks, Variant(lesson(CBOW), name, solution)) for _ in range(2))
+    assert first is second

@@ -3,6 +3,7 @@
 from course_utils.grading.functions import BoxedAnswers
 from course_utils.grading.holding import Allowance, Witness
 from course_utils.grading.judging import judge_exercises
+from course_utils.grading.recall import Recall
 from course_utils.grading.scorecard import Scorecard
 from course_utils.grading.sitting import Sitting
 from course_utils.judge.suite import Suite
@@ -16,7 +17,9 @@ def score(sitting: Sitting, questions: list[Question], card: Scorecard) -> None:
     suites, candidate = sitting.plan.suites, sitting.notebooks[questions[0].notebook]
     assert suites
     solutions = BoxedAnswers(Witness(sitting.solutions_box, Allowance()), suites.program)  # loaded afresh
-    check_cells(card, sitting.witness, candidate.cells, suites.public, solutions, suites.hidden)
+    check_cells(
+        card, sitting.witness, candidate.cells, suites.public, solutions, suites.hidden, suites.recall
+    )
     for question in questions:
         output = {"output_type": "stream", "name": "stdout", "text": card.exercises[question.name].message}
         candidate.overlay.cell(question.cell)["outputs"] = [output]
@@ -35,6 +38,7 @@ def check_cells(
     public: Suite,
     solutions: BoxedAnswers | None = None,
     hidden: Suite | None = None,
+    recall: Recall | None = None,
 ) -> None:
     program = Program(cells, list(public.exercises), public.given)
     lesson_text = {statement.text for source, _ in public.given for statement in split_statements(source)}
@@ -42,7 +46,8 @@ def check_cells(
         steps = program.own(name) if program.definitions(name) else ()
         texts = (step.statement.text for step in steps if step.statement.text not in lesson_text)
         card.answers[name] = "\n\n".join(dict.fromkeys(texts))
-    card.exercises |= judge_exercises(BoxedAnswers(witness, program, solutions), public, hidden, card)
+    answers = BoxedAnswers(witness, program, solutions, recall)
+    card.exercises |= judge_exercises(answers, public, hidden, card)
     broken = [step for step in program.steps if step.statement.kind == "broken"]
     card.notes += [
         f"cell {step.cell} was partly passed over: {step.statement.syntax_error}" for step in broken[:3]

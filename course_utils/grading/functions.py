@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from course_utils.grading.holding import DEMO, Excuse, Witness, is_absent_package
+from course_utils.grading.recall import Recall
 from course_utils.judge.invoke import Plain
 from course_utils.judge.observe import Call
 from course_utils.judge.verdict import Verdict
@@ -41,8 +42,15 @@ class Reading:
 class BoxedAnswers:
     """`solutions` are the lesson's own, in another sandbox. Only calls and plain values pass between."""
 
-    def __init__(self, witness: Witness, program: Program, solutions: "BoxedAnswers | None" = None):
+    def __init__(
+        self,
+        witness: Witness,
+        program: Program,
+        solutions: "BoxedAnswers | None" = None,
+        recall: Recall | None = None,
+    ):
         self.box, self.witness, self.program, self.solutions = witness.box, witness, program, solutions
+        self.recall = recall or Recall()
         self.may_know_hidden = False  # then nothing that the process says is kept
         self._troubles: dict[Step, str] = {}  # statements that failed, and how
         self._excuses: dict[Step, list[Excuse]] = {}

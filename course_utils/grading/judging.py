@@ -12,7 +12,7 @@ from course_utils.judge.explain import blocked, explain
 from course_utils.judge.result import Result
 from course_utils.judge.rules import Breach, enforce, find_breach
 from course_utils.judge.suite import Checks, Suite
-from course_utils.judge.verdict import Verdict, judge, rejudged, score
+from course_utils.judge.verdict import Verdict, rejudged, score
 from course_utils.notebook.program import Program
 
 
@@ -114,7 +114,7 @@ def _best(answers: BoxedAnswers, suite: Suite, name: str, failing: set[str]) -> 
     findings: list[_Finding] = []
     for reading in _readings(program, checks, earlier, failing):
         with answers.calling(reading) as call:
-            verdict = judge(checks, call)
+            verdict = answers.recall.judge(checks, call)
         findings.append(_Finding(verdict, reading, answers.excuses(reading, verdict)))
         if verdict.passed or _is_certain(program, reading, findings):
             break

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from course_utils.grading.recall import Recall
 from course_utils.grading.work import Work
 from course_utils.judge.suite import Suite
 from course_utils.notebook.cells import Cell, cells_of
@@ -71,6 +72,10 @@ class Suites:
     public: Suite
     hidden: Suite
     solutions: list[str]  # code cells
+
+    @cached_property
+    def recall(self) -> Recall:
+        return Recall()
 
     @cached_property
     def program(self) -> Program:
