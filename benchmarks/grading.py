@@ -15,6 +15,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from assignments import ASSIGNMENTS, Assignment, answers, write_source
 from common import class_notebooks, hand_in, timed
@@ -30,12 +31,16 @@ Maker = Callable[
 ]  # makes a course with a class of a size, from a seed; gives its lesson
 
 
+def is_slow_demo(cell: dict[str, Any]) -> bool:
+    return "demo" in cell["metadata"].get("tags", []) and "ask(" not in "".join(cell["source"])
+
+
 def lesson_class(folder: Path, size: int, seed: int) -> str:
     notebooks = class_notebooks(folder, LESSON, size, seed)
     source = folder / "source" / LESSON / f"{LESSON}.ipynb"
     original = json.loads(source.read_text())
     for notebook in (original, *notebooks.values()):
-        notebook["cells"] = [c for c in notebook["cells"] if "demo" not in c["metadata"].get("tags", [])]
+        notebook["cells"] = [cell for cell in notebook["cells"] if not is_slow_demo(cell)]
     source.write_text(json.dumps(original))
     assert len({json.dumps(notebook) for notebook in notebooks.values()}) == size
     hand_in(folder, LESSON, notebooks)

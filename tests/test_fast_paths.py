@@ -11,7 +11,8 @@ from lessons import lesson
 from ordinary import NAME, answer, asserts, filled, given, write_course
 from PIL import Image
 
-from course_utils.authoring.build import PUBLIC, Variant, build_suites
+from course_utils.authoring.build import PUBLIC, build_suites
+from course_utils.authoring.variant import Variant
 from course_utils.classroom.planning import make_plan
 from course_utils.classroom.release import generate
 from course_utils.grading.grader import Grader
