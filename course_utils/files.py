@@ -34,15 +34,21 @@ def walk(root: Path | str, skip: Callable[[str], bool] | None = None) -> Iterato
                 raise
 
 
-def stage(folder: Path, files: Mapping[str, bytes]) -> Path:
-    """Write `files` beside `folder`, so that they can take its place in one step."""
+def stage(folder: Path, files: Mapping[str, bytes], copies: Mapping[str, Path] | None = None) -> Path:
+    """Write `files` beside `folder`, so that they can take its place in one step.
+
+    Those that have `copies` on disk are linked to them, where the file system allows it.
+    """
     staged = folder.with_name(f".{folder.name}.partial")
     shutil.rmtree(staged, ignore_errors=True)
     staged.mkdir(parents=True)
     for name, content in files.items():
         if "/" in name:
             (staged / name).parent.mkdir(parents=True, exist_ok=True)
-        (staged / name).write_bytes(content)
+        try:
+            os.link((copies or {})[name], staged / name)
+        except (KeyError, OSError):
+            (staged / name).write_bytes(content)
     return staged
 
 

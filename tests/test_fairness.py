@@ -108,6 +108,14 @@ def test_a_wrong_answer_is_final_whatever_a_scratch_cell_lacks(course):
     assert (card.score, holds(card)) == (1, {})
 
 
+def test_what_the_solution_did_without_may_still_be_needed(tmp_path):
+    reads = "open('../../../data/n.txt').close()\nopen('../../../nbgrader_config.py').close()"
+    plan, released = planned(tmp_path, [given(reads), *SIMPLE], files={"data/n.txt": ""})
+    with Grader(plan) as grader:
+        assert graded(grader, filled(released, f=f"{reads.split()[0]}\n{RIGHT}")).score == 1
+        assert list(holds(graded(grader, filled(released, f=f"{reads}\n{RIGHT}")))) == ["t"]
+
+
 def test_a_lesson_holds_only_what_the_grader_may_have_cost(tmp_path):
     softmax = "def softmax(z):\n    e = {}.exp(z - z.max(0))\n    return e / e.sum({})"
     answers = {

@@ -6,9 +6,9 @@ import json
 
 import numpy as np
 import pytest
-from courses import CBOW, as_files
+from courses import CBOW, as_files, grade
 from lessons import lesson
-from ordinary import NAME, answer, asserts, filled, given, write_course
+from ordinary import NAME, answer, asserts, filled, given, hand_in, write_course
 from PIL import Image
 
 from course_utils.authoring.build import PUBLIC, build_suites
@@ -72,3 +72,14 @@ def test_a_recalled_verdict_is_the_judges_own(name):
         assert (ours.wrong, score(ours)) == (theirs.wrong, score(theirs))
     first, second = (recall.judge(checks, Variant(lesson(CBOW), name, solution)) for _ in range(2))
     assert first is second
+
+
+@pytest.mark.slow
+def test_an_assignments_large_data_is_stored_once_however_many_files_it_has(tmp_path):
+    files = {f"source/{NAME}/data/{n}.txt": "" for n in range(1001)} | {f"source/{NAME}/big": "x" * 2**21}
+    cells = [answer("a", "size = len(open('big').read())"), asserts("t", "assert size == 2**21")]
+    course = open_course(write_course(tmp_path, cells, files=files))
+    for student in ("s001", "s002"):
+        hand_in(tmp_path, student, json.loads((course.source(NAME) / f"{NAME}.ipynb").read_text()))
+    assert [card.score for card in grade(course, NAME).values()] == [1, 1]
+    assert (course.autograded("s001", NAME) / "big").samefile(course.autograded("s002", NAME) / "big")

@@ -72,7 +72,7 @@ def generate(course: Course, lesson: str, for_graders: bool = False) -> dict[str
         except NbGraderException as error:
             cause = (errors.cause or str(error)).replace(str(source), str(course.source(lesson)))
             raise CourseError(f"nbgrader cannot release {lesson}: {cause}") from None
-        made = read_work(Path(scratch, "release", "lesson"))
+        made = read_work(Path(scratch, "release", "lesson"), is_bounded=False)
     if made.refusal:
         raise CourseError(f"{lesson} cannot be released: {made.refusal}.")
     return made.files
@@ -97,7 +97,7 @@ def release_lesson(course: Course, lesson: str, write: bool = True) -> bool:
     folder, fresh = course.release(lesson), build_release(course, lesson)
     if write and CHECKS in fresh:
         connect(course)  # or nbgrader's own command would hand exercises.py out
-    present = read_work(folder).files if folder.is_dir() else {}
+    present = read_work(folder, is_bounded=False).files if folder.is_dir() else {}
     if CHECKS in fresh and CHECKS in present and _same_checks(present[CHECKS], fresh[CHECKS]):
         fresh[CHECKS] = present[CHECKS]
     if write and fresh != present:

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import msgspec
 
@@ -140,7 +141,8 @@ def _is_up_to_date(ledger: Ledger, student: str) -> bool:
 
 def _grade_and_record(assignment: Assignment, stale: dict[str, str], options: Options, run: Run) -> None:
     course, lesson, checks = assignment.course, assignment.name, assignment.checks
-    plan, found, staged = make_plan(course, lesson, options.confined), {}, {}
+    plan, found = make_plan(course, lesson, options.confined), {}
+    staged: dict[str, Path] = {}
     if not options.scheduler:
         plan = replace(plan, setup=for_this_machine(plan.setup))
 
@@ -153,13 +155,22 @@ def _grade_and_record(assignment: Assignment, stale: dict[str, str], options: Op
                 found[student] = attempt_of(student, work)
                 yield student, work
 
+    large = [
+        name for name, content in plan.files.items() if len(content) > 2**20 and name not in plan.editable
+    ]
+    holders: list[str] = []  # students whose folders have been given those in this run
+
     def set_down(card: Scorecard) -> Scorecard:
         """Its files leave memory at once, and go into autograded/ when the card is a fact."""
         files = (plan.files if card.files else {}) | card.files
         card = replace(card, checks=checks, engine=engine_digest(), files={})
         public = {name: replace(result, evidence="") for name, result in card.exercises.items()}
         files[RESULT] = b'{"format": %d, %b' % (FORMAT, to_json(replace(card, exercises=public))[1:])
-        staged[card.student] = stage(course.autograded(card.student, lesson), files)
+        folders = [staged.get(one) or course.autograded(one, lesson) for one in holders[-1:]]
+        copies = {name: folder / name for folder in folders for name in large}
+        staged[card.student] = stage(course.autograded(card.student, lesson), files, copies)
+        if large and card.status == "graded":
+            holders.append(card.student)
         return card
 
     cards = progress_bar(_grade(plan, jobs(), len(stale), options), len(stale), lesson)

@@ -80,7 +80,8 @@ class BoxedAnswers:
             earlier = [excuse for excuse in earlier if not is_absent_package(excuse)]
         elif self.program.demos.intersection(needed, self._troubles):
             earlier.append(DEMO)
-        return [*self.witness.take(verdict.outcomes[-1].kind == "stopped"), *earlier]
+        has_raised = any(outcome.error for outcome in verdict.outcomes)
+        return [*self.witness.take(verdict.outcomes[-1].kind == "stopped", has_raised), *earlier]
 
     def variables(self, name: str) -> list[str]:
         """The notebook's variables that `name` reads."""

@@ -31,9 +31,9 @@ class Witness:
         self.box, self.allowance = box, allowance
         self.met: list[Cause] = []
 
-    def take(self, was_stopped: bool = False) -> list[Excuse]:
-        """What is new since the last call."""
-        causes = [cause for cause in self.box.take_causes() if cause not in self.allowance.harmless]
+    def take(self, was_stopped: bool = False, has_raised: bool = True) -> list[Excuse]:
+        """What is new since the last call. What the solution did without counts only after an error."""
+        causes = [one for one in self.box.take_causes() if has_raised or one not in self.allowance.harmless]
         self.met += causes
         if was_stopped and self.box.is_out_of_time:
             return [*causes, _TOTAL]

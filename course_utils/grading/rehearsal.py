@@ -44,16 +44,17 @@ class Needs:
 
 
 def rehearse(plan: Plan, run: Callable[[Limits], Trial]) -> Needs:
-    """`run` grades the solution. It runs again only if it fails for want of data that can be opened."""
+    """`run` grades the solution. It runs again only if it was denied data that can be opened."""
     limits, sizes = plan.setup.limits, (*_TIMES, "memory_mb", "disk_mb", "processes")
     free = [name for name in sizes if name not in plan.rules.chosen_limits]
     while True:
         trial = run(replace(limits, **{name: _WIDE * getattr(limits, name) for name in free}))
-        if not (failures := list(_failures(plan, trial.card))):
+        data = {path for path in trial.usage.paths if _is_data(plan, path) and not _is_open(limits, path)}
+        if not data:
             break
-        if not (data := {path for path in trial.usage.paths if _is_data(plan, path)} - {*limits.readable}):
-            raise SolutionFails(_why(plan, failures, trial))
         limits = replace(limits, readable=(*limits.readable, *sorted(data)))
+    if failures := list(_failures(plan, trial.card)):
+        raise SolutionFails(_why(plan, failures, trial))
     usage = trial.usage
     kinds = {question.kind for question in plan.questions}
     timers = [name for name, kind in zip(_TIMES, ("check", "assert"), strict=False) if kind in kinds]
@@ -65,7 +66,7 @@ def rehearse(plan: Plan, run: Callable[[Limits], Trial]) -> Needs:
     }
     is_tight = any(getattr(limits, name) < _SPARE * used[name] for name in timers)
     grown = {name: _grown(getattr(limits, name), used[name]) for name in free if name in used}
-    harmless = frozenset(cause for cause in trial.causes if cause.detail)  # a bare kind could hide another
+    harmless = frozenset(cause for cause in trial.causes if cause.detail and cause.kind != "network")
     allowance = Allowance(harmless, is_tight or plan.rules.is_untimed)
     return Needs(replace(limits, **grown), allowance, usage)  # type: ignore[arg-type]
 
@@ -74,9 +75,13 @@ def _grown(limit: float, used: float) -> float:
     return limit * 2 ** ceil(log2(max(1, _ROOM * used / limit)))
 
 
+def _is_open(limits: Limits, path: str) -> bool:
+    return any(Path(path).resolve().is_relative_to(Path(one).resolve()) for one in limits.readable)
+
+
 def _is_data(plan: Plan, name: str) -> bool:
     """Only what the solution itself asked for is opened: a folder beside it could hold anything."""
-    path, private = Path(name), [Path(one).resolve() for one in plan.setup.private]
+    path, private = Path(name).resolve(), [Path(one).resolve() for one in plan.setup.private]
     closed = [Path(one).resolve() for one in (*plan.closed, *_NEVER_DATA)]
     return (
         (path.is_file() or path.is_dir())

@@ -1,6 +1,6 @@
 """Running a notebook's cells in order in a sandbox, as a kernel would."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from course_utils.grading.holding import Excuse, Witness
@@ -48,7 +48,8 @@ class Session:
                 RunCell(s.text, 0, is_given) for s in split_statements(source) if s.kind != "other"
             ]
         self._budget = outputs.budget
-        return Ran(source, outputs.items, self.witness.take(was_stopped))
+        ran = Ran(source, outputs.items, [])
+        return replace(ran, excuses=self.witness.take(was_stopped, has_raised=bool(ran.error)))
 
     def _catch_up(self) -> None:
         """After a lost process, a new one runs again what had run well."""

@@ -54,21 +54,21 @@ def digest_of(files: Mapping[str, bytes]) -> str:
     return digest.hexdigest()[:32]
 
 
-def read_work(folder: Path) -> Work:
+def read_work(folder: Path, is_bounded: bool = True) -> Work:
     """The regular files under `folder`. Links are never followed: one could point at a solution."""
     try:
-        return _read(folder)
+        return _read(folder, is_bounded)
     except OSError as error:
         return Work(refusal=f"its files cannot be read: {error.strerror}")
 
 
-def _read(folder: Path) -> Work:
+def _read(folder: Path, is_bounded: bool) -> Work:
     files: dict[str, bytes] = {}
     size = 0
     for count, (path, entry) in enumerate(walk(folder, is_clutter), 1):
         is_file = entry.is_file(follow_symlinks=False)
         size += entry.stat().st_size if is_file else 0
-        if size > MAX_BYTES or count > MAX_FILES or len(path) > MAX_PATH:
+        if is_bounded and (size > MAX_BYTES or count > MAX_FILES or len(path) > MAX_PATH):
             limits = f"{MAX_BYTES >> 20} MB, {MAX_FILES} files or paths of {MAX_PATH} characters"
             return Work(refusal=f"its files are past the limit of {limits}", is_too_large=True)
         if is_file:

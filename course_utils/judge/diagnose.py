@@ -6,7 +6,7 @@ from typing import Any
 
 from course_utils.judge.compare import as_numbers
 from course_utils.judge.suite import PRINTED, RESULT, Mistake
-from course_utils.judge.verdict import Verdict, known_mistake, possible_mistakes, wrong_parts
+from course_utils.judge.verdict import Verdict, possible_mistakes, wrong_parts
 from course_utils.judge.wire import is_table
 from course_utils.judge.words import show
 
@@ -16,7 +16,7 @@ BUILT_IN = ("no-return", "no-print", "changes-argument", "uses-global", "wrong-o
 def diagnose(verdict: Verdict, variables: Sequence[str] = ()) -> tuple[str | None, str]:
     """The mistake's name, if it is recognised, and advice. `variables` are the globals that were read."""
     checks = verdict.checks
-    if known := known_mistake(verdict):
+    if known := verdict.known_mistake:
         return known.name, known.message
     if checks.is_sealed:
         return None, ""

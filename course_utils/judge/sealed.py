@@ -6,7 +6,7 @@ from course_utils.judge.compare import EXPECTED
 from course_utils.judge.diagnose import behaviour
 from course_utils.judge.remarks import on_error
 from course_utils.judge.result import Result
-from course_utils.judge.verdict import Verdict, known_mistake, score, wrong_parts
+from course_utils.judge.verdict import Verdict, score, wrong_parts
 from course_utils.judge.words import listed, show
 
 
@@ -33,7 +33,7 @@ def explain_sealed(public: Verdict, hidden: Verdict | None) -> Result:
         right = f"you chose {listed(letters)}" if menu else "the value"
         return Result(name, "passed", checks.points, checks.points, right=right, advice=reasons)
     result = replace(result, score=score(public, hidden), wrong=_what_is_wrong(public, hidden))
-    if known := known_mistake(hidden):
+    if known := hidden.known_mistake:
         return replace(result, mistake=known.name, advice=known.message)
     return replace(result, mistake=f"chose-{'-'.join(letters)}" if menu else None, advice=reasons)
 

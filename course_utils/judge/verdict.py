@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from course_utils.judge.idle import is_idle
 from course_utils.judge.invoke import Plain
@@ -20,6 +21,11 @@ class Verdict:
     checks: Checks
     outcomes: list[Outcome]  # one a case
     wrong: list[list[str]]  # for each case, the parts that were wrong
+
+    @cached_property
+    def known_mistake(self) -> Mistake | None:
+        """The declared mistake that behaves as the answer does on every case."""
+        return next((m for m in possible_mistakes(self) if _explains_all(m, self)), None)
 
     @property
     def failed(self) -> set[Criterion]:
@@ -91,11 +97,6 @@ def possible_mistakes(verdict: Verdict) -> list[Mistake]:
     return sorted(possible, key=changes_arguments, reverse=True)
 
 
-def known_mistake(verdict: Verdict) -> Mistake | None:
-    """The declared mistake that behaves as the answer does on every case."""
-    return next((m for m in possible_mistakes(verdict) if _explains_all(m, verdict)), None)
-
-
 def _explains_all(mistake: Mistake, verdict: Verdict) -> bool:
     rows = zip(verdict.outcomes, mistake.outcomes, verdict.wrong, strict=True)
     return all(alike(verdict.checks, got, known) if known else not wrong for got, known, wrong in rows)
@@ -145,7 +146,7 @@ def _declared_share(verdicts: tuple[Verdict, ...]) -> float | None:
     """A mistake's credit, for an answer that makes that mistake and no other."""
     if all(mistake.credit is None for mistake in verdicts[-1].checks.mistakes):
         return None
-    known = [known_mistake(verdict) for verdict in verdicts if not verdict.passed]
+    known = [verdict.known_mistake for verdict in verdicts if not verdict.passed]
     return known[0].credit if known[0] and all(m and m.name == known[0].name for m in known) else None
 
 
