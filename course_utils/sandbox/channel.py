@@ -94,11 +94,10 @@ class Channel:
     def send(self, message: Message) -> None:
         self.write(encode(message))
 
-    def write(self, body: bytes, is_last: bool = True) -> None:
+    def write(self, body: bytes) -> None:
         try:
             self.writer.write(len(body).to_bytes(4) + body)
-            if is_last:
-                self.writer.flush()
+            self.writer.flush()
         except (OSError, ValueError) as error:
             raise Broken from error
 

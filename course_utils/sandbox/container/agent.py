@@ -150,7 +150,7 @@ def main() -> None:
     threading.Thread(target=_end_with_input, daemon=True).start()
     try:
         _close_shared_places()
-        _serve(Channel(sys.stdin.buffer, sys.stdout.buffer))
+        _serve(orders.Lines(sys.stdin.buffer, sys.stdout.buffer))
     except Exception as error:
         print(error if isinstance(error, SandboxError) else repr(error), file=sys.stderr, flush=True)
     os._exit(1)

@@ -63,7 +63,7 @@ def run_command(image: Image) -> list[str]:
         "run",
         "--rm",
         "--interactive",
-        "--detach-keys=",  # the input is binary, and Podman looks for those keys even with no terminal
+        "--detach-keys=ctrl-p,ctrl-q",  # whatever the user's own are: these never occur in `Lines`
         "--log-driver=none",  # or all that students' code returns would be kept on disk
         "--pull=never",
         "--network=none",

@@ -12,7 +12,7 @@ from typing import Any
 
 from course_utils.files import walk
 from course_utils.sandbox.backend import Meet, SandboxError, Setup, Site
-from course_utils.sandbox.channel import Broken, Channel, pack
+from course_utils.sandbox.channel import Broken, pack
 from course_utils.sandbox.container import orders
 from course_utils.sandbox.container.engine import last_line, run_command
 from course_utils.sandbox.container.paths import inside, outside
@@ -38,7 +38,7 @@ class Container:
             start_new_session=True,
         )
         assert self._engine.stdin and self._engine.stdout
-        self._channel = Channel(self._engine.stdout, self._engine.stdin)
+        self._channel = orders.Lines(self._engine.stdout, self._engine.stdin)
         self._numbers, self._failure = count(), ""
         self._copied: set[str] = set()
         self.ask(orders.Start(setup.env), Started)
@@ -88,7 +88,7 @@ class Container:
     def tell(self, order: Message) -> None:
         """It goes with the next question, or sooner if it is long."""
         try:
-            self._channel.write(pack(order), is_last=False)
+            self._channel.queue(pack(order))
         except Broken:
             raise self._lost() from None
 

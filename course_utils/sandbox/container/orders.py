@@ -1,10 +1,34 @@
 """What the grader and its agent in the container say to each other. Each order is a method of `Room`."""
 
+from base64 import b64decode, b64encode
+
 from course_utils.sandbox.backend import Site
+from course_utils.sandbox.channel import Broken, Channel
 from course_utils.sandbox.messages import Message
 from course_utils.sandbox.usage import Cause, Usage
 
 DATA = "/data"  # where the copies of readable folders lie
+
+
+class Lines(Channel):
+    """A line of base64 for each message. Podman acts on control keys in its input, even with no terminal."""
+
+    def write(self, body: bytes) -> None:
+        self.queue(body, is_last=True)
+
+    def queue(self, body: bytes, is_last: bool = False) -> None:
+        try:
+            self.writer.write(b64encode(body) + b"\n")
+            if is_last:
+                self.writer.flush()
+        except (OSError, ValueError) as error:
+            raise Broken from error
+
+    def read(self, limit: int | None) -> bytes:
+        try:
+            return b64decode(self.reader.readline())
+        except (OSError, ValueError) as error:
+            raise Broken from error
 
 
 class Start(Message):
