@@ -134,8 +134,10 @@ def test_any_merge_keeps_all_that_the_learner_wrote_and_brings_all_that_is_new(s
 def test_the_first_releases_notebook_still_grades_cleanly(tmp_path):
     classroom = make_course(tmp_path, REGRESSION)
     submit(classroom, REGRESSION, "s001", fill_in(FIRST_RELEASE, model_answers(lesson(REGRESSION))))
-    card = grade(classroom, REGRESSION)["s001"]
-    assert (card.all_passed, list(card.notes), list(card.flags)) == (True, [], [])
+    submit(classroom, REGRESSION, "s002", fill_in(FIRST_RELEASE, {}))
+    worked, untouched = grade(classroom, REGRESSION).values()
+    assert (worked.all_passed, list(worked.notes), list(worked.flags)) == (True, [], [])
+    assert (list(untouched.unmarked), list(untouched.notes), list(untouched.flags)) == ([], [], [])
 
 
 @pytest.mark.parametrize(

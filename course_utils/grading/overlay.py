@@ -69,11 +69,10 @@ def overlay(template: Template, cells: list[Cell]) -> Overlay:
                 result.own.append(result.cells[-1])
             if clean.is_answer:
                 result.answers[clean.grade_id] = _joined(own)
-                if (
-                    not own
-                    and clean.is_manual
-                    and ((clean.kind == "code") in loose_kinds or placed.get(slot - 1))
-                ):
+                # An earlier release's prompt, which has since been added to, holds nothing of the student's.
+                prompts = (_plain(cells[i].source) for i in placed.get(slot - 1, []))
+                wrote_above = any(text not in _plain(template.released[slot - 1]) for text in prompts)
+                if not own and clean.is_manual and ((clean.kind == "code") in loose_kinds or wrote_above):
                     result.unsure.add(clean.grade_id)
         for index in extras[slot]:
             kind = "code" if cells[index].kind == "code" else "markdown"
