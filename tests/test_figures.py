@@ -35,6 +35,8 @@ def differ(got, expected):
         ("d[['y', 'x']].plot()", LINES),
         ("plt.plot(d.x); plt.plot(d.y); plt.legend(['x', 'y'])", LINES),
         ("d.plot.bar('year', 'y')", "plt.bar(d.year, d.y)"),
+        ("import seaborn; seaborn.barplot(d, x='y', y='g')", "plt.barh(['b', 'a'], [2.5, 5])"),
+        ("plt.plot(d.x); plt.show(); plt.plot(d.y)", "d[['x', 'y']].plot(subplots=True, legend=False)"),
         ("months.plot()", "plt.plot(months.index, months.values)"),
         ("plt.figure(); plt.figure(); plt.plot(d.y); plt.suptitle('T')", "plt.plot(d.y); plt.title('T')"),
         ("plt.imshow(np.eye(2), cmap='gray'); plt.colorbar()", "plt.imshow(np.eye(2))"),

@@ -4,9 +4,11 @@ import datetime
 import json
 import subprocess
 import sys
+from functools import partial
 
 import matplotlib.pyplot as plt
 import pytest
+from lessons import ROOT
 from manual import one_exercise, write_lesson
 
 from course_utils.authoring.build import PUBLIC, build_suites
@@ -16,6 +18,7 @@ from course_utils.authoring.verify import verify_asserts, verify_exercise
 from course_utils.errors import CourseError
 from course_utils.judge.compare import difference
 from course_utils.judge.explain import explain
+from course_utils.judge.invoke import invoke
 from course_utils.judge.stored import dump_suite, load_suite
 from course_utils.judge.verdict import judge, score
 from course_utils.judge.wire import decode, encode
@@ -272,6 +275,15 @@ def test_verify_suggests_what_a_short_exercise_lacks(tmp_path):
     told = proof.describe(verbose=False)
     assert (proof.faults, told[:4]) == ([], "weak")
     assert all(words in told for words in ("`x > 0` false", "every case is public", "hints", "a mistake"))
+
+
+def test_stored_checks_of_every_kind_keep_opening():
+    stored, namespace = json.loads((ROOT / "tests/stored/checks-2.json").read_bytes()), {}
+    exec("\n".join(stored["answers"]), namespace)
+    suite = load_suite(stored["checks.json"])
+    verdicts = [judge(c, partial(invoke, namespace[name], namespace)) for name, c in suite.exercises.items()]
+    assert [verdict.passed for verdict in verdicts] == [True] * 11
+    assert (suite.menus["doubling"].key, suite.menus["sturdy"].key) == (["b"], [])
 
 
 def test_a_lesson_without_tables_needs_no_pandas():

@@ -118,3 +118,36 @@ def test_gradescope_holds_back_what_could_be_guessed(course):
     results = results_for(make_plan(course, NAME), Work({f"{NAME}.ipynb": content}))
     later = [test["name"] for test in results["tests"] if test["visibility"] != "visible"]
     assert later == ["mean_height", "sturdy", "asserts"], json.dumps(results)
+
+
+def test_answers_that_rest_on_one_another(tmp_path):
+    solved = "{}\n    ### BEGIN SOLUTION\n    {}\n    ### END SOLUTION".format
+    value = "### BEGIN SOLUTION\n{}\n### END SOLUTION".format
+    model = {
+        "double": solved("def double(x):", "return 2 * x"),
+        "row": solved("def row(n):", "print('#' * n)"),
+        "square": solved("def square(n):", "for _ in range(n): row(n)"),
+        "total": value("total = double(sum(xs))"),
+        "ax": value("ax = plt.gca(); ax.plot(xs)"),
+    }
+    calls = {name: f'check("{name}")' if name in ("total", "ax") else f"check({name})" for name in model}
+    declarations = (
+        "from course_utils.authoring import Case, Exercise\n"
+        "cases = [Case(2), Case(3), Case(40, hidden=True)]\n"
+        "Exercise('double', cases=cases), Exercise('total'), Exercise('ax', plots=True)\n"
+        "Exercise('row', cases=cases, prints=True), Exercise('square', cases=cases, prints=True)"
+    )
+    examples = [
+        ("# given cell", "import matplotlib.pyplot as plt\nfrom course_utils import check\nxs = [7, 9]"),
+        *((f"# answer cell, followed by {calls[name]}", source) for name, source in model.items()),
+        ("# exercises.py", declarations),
+    ]
+    course = make_course(tmp_path)
+    write_lesson(course.root / "source", examples)
+    release_lesson(course, NAME)
+    slips = {"double": "def double(x): return 2 * x if x < 9 else 0", "row": "def row(n): print('#')"}
+    notebook = fill_in(course.release(NAME) / f"{NAME}.ipynb", model | slips)
+    notebook["cells"].insert(1, code("plt.hist(xs)"))  # a notebook closes this figure at the end of its cell
+    submit(course, NAME, "s001", notebook)
+    scores = {name: result.score for name, result in grade(course, NAME)["s001"].exercises.items()}
+    assert scores == {"double": 0, "row": 0, "square": 4, "total": 4, "ax": 4}

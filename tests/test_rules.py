@@ -3,7 +3,7 @@
 import pytest
 
 from course_utils.judge.rules import find_breach
-from course_utils.judge.suite import Checks
+from course_utils.judge.suite import Checks, Suite
 
 GIVEN = "import numpy as np\ndef tidy(xs):\n    return [x for x in sorted(xs)]"
 FILES = {"helpers": "def order(xs): return sorted(xs)\ndef same(xs): return xs"}
@@ -11,7 +11,9 @@ FILES = {"helpers": "def order(xs): return sorted(xs)\ndef same(xs): return xs"}
 
 def breach(source, **rules):
     checks = Checks("f", 1, (), (), (), 0, 0, False, "", **rules)
-    return find_breach(checks, [GIVEN, *source.split("\n---\n")], [GIVEN], FILES.get)
+    earlier = Checks("earlier", 1, (), (), (), 0, 0, False, "", kind="value")
+    suite = Suite("rules", {"earlier": earlier, "f": checks}, [(GIVEN, False)])
+    return find_breach(suite, "f", [GIVEN, *source.split("\n---\n")], FILES.get)
 
 
 @pytest.mark.parametrize(
@@ -65,6 +67,8 @@ def test_a_forbidden_function_is_found(source):
         "from numpy import mean, sort\ndef f(x): return mean(x)",
         "def f(x): return np.mean(x)\n---\nnp.sort([1])",
         "def f(x): return tidy(x)",
+        "earlier = sorted([2, 1])\nf = earlier[0]",
+        "xs = [2, 1]\nxs.index(sorted(xs)[0])\nf = xs[1]",
         "import helpers\ndef f(x): return helpers.same(x)",
     ],
 )

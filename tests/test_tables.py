@@ -117,6 +117,8 @@ def test_another_form_of_the_right_table_passes(got, expected, options):
             "the row 'jay' is 1.5",
         ),
         (pd.Series([2, 1], [5, 7]), pd.Series([5, 5, 6]).value_counts(), {}, "1 row with label 7"),
+        (BIRDS.wing[:1], 1.5, {}, "expected one number"),
+        ([[1], [2]], [1, 2], {}, "it[0] is [1], expected one number"),
         (BIRDS[["wing"]], BIRDS.wing, {}, "expected a Series"),
         (BIRDS.to_numpy(), BIRDS, {}, "expected a DataFrame"),
         (pd.Series(DAYS).astype(str), pd.Series(DAYS), {}, "holds text, expected dates"),

@@ -8,7 +8,7 @@ from course_utils.judge.wire import is_table
 from course_utils.judge.words import listed
 
 
-def suggestions(exercise: Exercise, public: Checks, hidden: Checks) -> Iterator[str]:
+def suggestions(exercise: Exercise, solution: str, public: Checks, hidden: Checks) -> Iterator[str]:
     if public.menu:
         return
     if not public.is_sealed and [c.request for c in public.cases] == [c.request for c in hidden.cases]:
@@ -21,6 +21,8 @@ def suggestions(exercise: Exercise, public: Checks, hidden: Checks) -> Iterator[
         yield "row order counts: state it in the text and say `ordered=True`, or else say `ordered=False`"
     if public.labels == "same" and (labels := dict.fromkeys(parts.get(LABELS, {}).values())):
         yield f'the text must give these labels, or else say `labels="any"`: {", ".join(map(repr, labels))}'
+    if "round(" in solution and public.rtol > 1e-7:
+        yield "it rounds, but an unrounded answer may be within the tolerance: say `rtol=1e-9`"
     is_silent = all(one.keys() == {RESULT} and one[RESULT] is None for one in hidden.expected_parts)
     if is_silent and not public.in_place:
         yield "it returns nothing, so nothing is judged: say `prints=True` or `plots=True`, or use `Calls`"

@@ -2,6 +2,7 @@
 
 import ast
 import time
+import warnings
 from typing import Any
 
 from course_utils.authoring.lesson import Lesson
@@ -25,7 +26,8 @@ class Variant:
         for node in ast.walk(tree):
             if isinstance(node, ast.For | ast.While):
                 node.body.insert(0, ast.parse("_turn()").body[0])
-        code = compile(tree, f"<{name}>", "exec")
+        with warnings.catch_warnings(action="ignore"):  # a mutant may be nonsense
+            code = compile(tree, f"<{name}>", "exec")
         if name in lesson.values:  # later cells may have changed what it is worked out from
             self.namespace = lesson.namespace_before(name)
             self.namespace["_turn"] = self._turn

@@ -1,6 +1,7 @@
 """Proving a lesson's checks: right answers pass, and wrong ones fail under their own names."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from course_utils.judge.explain import explain
 from course_utils.judge.invoke import variables_read
 from course_utils.judge.local import SECONDS
 from course_utils.judge.rules import Breach, find_breach
-from course_utils.judge.suite import Checks
+from course_utils.judge.suite import Checks, Suite
 from course_utils.judge.verdict import judge, passes
 from course_utils.notebook.questions import checked_by
 
@@ -81,7 +82,9 @@ def verify_exercise(lesson: Lesson, name: str, seeds: int) -> Proof:
     exercise, make = lesson.exercises[name], builder(lesson, name)
     proof = Proof(lesson.name, name)
     public, first = make.checks(PUBLIC), make.checks("verify 0")
-    proof.suggestions = [f"{exercise.where}: {one}" for one in suggestions(exercise, public, first)]
+    proof.suggestions = [
+        f"{exercise.where}: {one}" for one in suggestions(exercise, lesson.solution(name), public, first)
+    ]
     if _requests(public) != _requests(make.checks(PUBLIC, with_mistakes=False)):
         proof.faults.append(f"{exercise.where}: the cases differ for one seed; draw them from `rng` alone")
     is_fixed = make.is_fixed
@@ -142,7 +145,9 @@ def _breach(lesson: Lesson, checks: Checks, source: str) -> Breach | None:
     if not checks.has_rules:
         return None
     sources = [source if one == lesson.solution(checks.name) else one for one in lesson.program]
-    return find_breach(checks, sources, [text for text, _ in lesson.given], lambda _module: None)
+    kinds = {name: replace(checks, kind="value") for name in lesson.values}
+    suite = Suite(lesson.name, kinds | {checks.name: checks}, lesson.given)
+    return find_breach(suite, checks.name, sources, lambda _module: None)
 
 
 def _prove_right(proof: Proof, lesson: Lesson, suites: dict[str, Checks]) -> None:

@@ -149,7 +149,9 @@ class BoxedAnswers:
         """None if the process was lost. With care, each statement is timed apart, and so can be blamed."""
         parts = [(step, text) for step in steps for text in self._texts(step)]
         statements = [(step.statement.line, text) for step, text in parts]
-        load = Load(reading.name, reading.name, statements, dict.fromkeys(reading.stand_ins), is_careful)
+        starts = tuple(i for i, (step, _) in enumerate(parts) if step.cell != parts[i - 1][0].cell)
+        uses = dict.fromkeys(reading.stand_ins)
+        load = Load(reading.name, reading.name, statements, uses, is_careful, starts)
         at = 0
         try:
             with self._timed(reading):

@@ -79,10 +79,9 @@ def _breach(answers: BoxedAnswers, public: Suite, *findings: _Finding | None) ->
         content = answers.box.files.get(f"{module.replace('.', '/')}.py")
         return None if content is None else content.decode("utf-8-sig", "replace")
 
-    given = [source for source, _ in public.given]
     for one in filter(None, findings):
         sources = [step.statement.text for step in one.reading.steps]
-        if breach := find_breach(one.verdict.checks, sources, given, own_file):
+        if breach := find_breach(public, one.reading.name, sources, own_file):
             return breach
     return None
 

@@ -15,6 +15,7 @@ class Case:
 
     raises = ""  # the name of the exception that is expected
     hidden = False
+    typed: Sequence[str] = ()
     part = ""  # this and the next belong to `Calls`
     raising: Sequence[str] = ()
 
@@ -40,7 +41,8 @@ class Case:
         if isinstance(typed, str):
             raise TypeError("typed is a list, with a string for each call of input()")
         if typed is not None:
-            given = {"input": Expr(f"typing({list(map(str, typed))!r})"), **(given or {})}
+            self.typed = list(map(str, typed))
+            given = {"input": Expr(f"typing({self.typed!r})"), **(given or {})}
         self.request: dict[str, Any] = {
             "args": [encode(arg) for arg in args],
             "kwargs": {name: encode(value) for name, value in (kwargs or {}).items()},

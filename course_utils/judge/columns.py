@@ -51,6 +51,11 @@ class Pair:
             codes = pd.factorize(values)[0]
         return np.where(self.missing, 0, codes + 1)
 
+    def is_shuffled(self, like: Likeness) -> bool:
+        """Whether it could hold the expected values in another order."""
+        got, expected = np.split(self.codes(like), [len(self.got)])
+        return np.array_equal(np.sort(got), np.sort(expected))
+
     def value(self, row: int) -> Any:
         """Rows past the end of `got` are those of `expected`."""
         count = len(self.got)

@@ -89,7 +89,9 @@ class Likeness:
             ]
         if type(value) is int and expected.dtype.kind == "f" and value.bit_length() < 1024:
             value = float(value)
-        got = as_numbers(value)
+        # Array arithmetic often leaves one float wrapped. A count in a list, or a Series, is another answer.
+        is_wrapped = is_table(value) or (isinstance(value, list | tuple) and expected.dtype.kind != "f")
+        got = None if is_wrapped and expected.ndim == 0 else as_numbers(value)
         if got is None or (expected.ndim == 0 and got.size != 1) or (got.ndim == 0 and expected.ndim > 0):
             wanted = "one number" if expected.ndim == 0 else f"an array of shape {expected.shape}"
             return f"{label} is {show(value)}, expected {wanted}"

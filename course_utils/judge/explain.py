@@ -13,7 +13,7 @@ from course_utils.judge.result import Result
 from course_utils.judge.sealed import explain_sealed
 from course_utils.judge.suite import ERROR, RESULT, Checks, Outcome
 from course_utils.judge.verdict import Verdict, earned, score
-from course_utils.judge.wire import Raised, decode
+from course_utils.judge.wire import Raised
 from course_utils.judge.words import listed, show, show_argument
 
 
@@ -94,10 +94,12 @@ def _failing_step(verdict: Verdict, index: int) -> int:
 
 
 def _what_is_right(verdicts: list[Verdict]) -> str:
-    criteria = earned(*verdicts)
+    checks, criteria = verdicts[0].checks, earned(*verdicts)
     parts = [part for (aspect, part), met in criteria.items() if met and not aspect]
-    right = "; ".join(parts) if verdicts[0].checks.probe else listed(parts)
-    if right and any(not met and aspect and part in parts for (aspect, part), met in criteria.items()):
+    right = "; ".join(parts) if checks.probe or checks.cases[0].steps else listed(parts)
+    if right and any(
+        not met and aspect and part in (*parts, ERROR) for (aspect, part), met in criteria.items()
+    ):
         return f"{right}, on ordinary inputs"
     return right
 
@@ -109,8 +111,8 @@ def _describe_input(checks: Checks, index: int) -> str:
     values = dict(zip(checks.parameters, case.args, strict=False)) | case.kwargs
     shown = [show_argument(value) for value in values.values()]
     pairs = [f"{name}={text}" for name, text in zip(values, shown, strict=True)]
-    if "input" in case.request["given"]:
-        pairs.append(show_argument(decode(case.request["given"]["input"])))
+    if case.typed:
+        pairs.append(f"typing {', then '.join(map(show, case.typed))}")
     arguments = ", ".join(pairs)
     is_small = len(arguments) <= 120 and not any(text.startswith("<") for text in shown)
     parts = [

@@ -19,9 +19,10 @@ from course_utils.judge.wire import Facts
 def unseen() -> Iterator[list[Figure]]:
     """Figures that are made inside are never shown, and the learner's open ones are left alone.
 
-    Yields a list, which ends up holding those that were left open or, if none was, the last one closed.
+    Yields a list, which ends up holding those that were shown or left open or, if none, those closed last.
     """
     made: list[Figure] = []
+    closed: list[Figure] = []
     close, before = plt.close, Gcf.figs.copy()
 
     def drawn() -> list[Figure]:
@@ -29,20 +30,21 @@ def unseen() -> Iterator[list[Figure]]:
         return [figure for figure in figures if any(axes.has_data() for axes in figure.axes)]
 
     def closing(*which: Any, **named: Any) -> None:
-        made[:] = drawn() or made
+        closed[:] = drawn() or closed
         close(*which, **named)
+
+    def showing(*_args: Any, **_kwargs: Any) -> None:
+        made.extend(drawn())
+        close("all")  # as in a notebook, where the next plot then starts a new figure
 
     Gcf.figs.clear()
     try:
-        with plt.ioff(), patch.object(Figure, "show"), patch.multiple(plt, show=_nothing, close=closing):
+        with plt.ioff(), patch.object(Figure, "show"), patch.multiple(plt, show=showing, close=closing):
             yield made
     finally:
-        closing("all")
+        showing()
+        made[:] = made or closed
         Gcf.figs.update(before)
-
-
-def _nothing(*_args: Any, **_kwargs: Any) -> None:
-    pass
 
 
 def figures_in(value: Any) -> list[Figure]:

@@ -23,7 +23,9 @@ def encode_pandas(value: Any) -> Any:
             return {"pandas": ["series", _index(value.index), encode(value.name), _column(value)]}
         columns = [_column(column) for _, column in value.items()]
         return {"pandas": ["frame", _index(value.index), _index(value.columns), columns]}
-    if isinstance(value, pd.Timestamp | pd.Timedelta | pd.Period | pd.Interval):
+    if isinstance(value, pd.Period | pd.Interval):  # as in a column, its text passes for it
+        return str(value)
+    if isinstance(value, pd.Timestamp | pd.Timedelta):
         return {"pandas": ["scalar", _column(pd.Series([value]))]}
     if value is pd.NA or value is pd.NaT:
         return float("nan")

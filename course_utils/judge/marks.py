@@ -147,7 +147,7 @@ def _read_lines(marks: Marks, axes: Axes, legend: _Legend) -> None:
             rules.append(("horizontal", float(y), name))
         elif line.get_transform() is axes.get_xaxis_transform("grid"):
             rules.append(("vertical", float(x), name))
-        elif pairs := _line_data(axes, line):
+        elif (pairs := _line_data(axes, line)) and not _is_error_bar(axes, line):
             lines.append((pairs, name))
     marks.count(len(lines), "line")
     lines.sort(key=lambda line: [_order(pair) for pair in line[0]])
@@ -161,11 +161,19 @@ def _read_lines(marks: Marks, axes: Axes, legend: _Legend) -> None:
             marks.facts[f"{way} rule {number}"], marks.names[f"{way} rule {number}"] = place, name
 
 
+def _is_error_bar(axes: Axes, line: Line2D) -> bool:
+    """seaborn adds them to bars unasked."""
+    data = np.asarray(line.get_xydata())
+    bars = [group for group in axes.containers if isinstance(group, BarContainer)]
+    along = [int(group.orientation == "horizontal") for group in bars]
+    return len(data) == 2 and any(data[0, axis] == data[1, axis] for axis in along)
+
+
 def _read_points(marks: Marks, axes: Axes, legend: _Legend) -> None:
     """`scatter`, and `plot` with no line, in any order and any number of calls."""
     points = []
     for line in axes.lines:
-        if line.get_linestyle() in _NO_LINE and line.get_marker() not in _NO_LINE:
+        if line.get_linestyle() in _NO_LINE and line.get_marker() not in (*_NO_LINE, "_", "|"):
             name = legend.name(_colours(line)[0], line.get_label())
             points += [(*pair, name) for pair in _line_data(axes, line)]
     for group in axes.collections:
@@ -196,7 +204,9 @@ def _read_bars(marks: Marks, axes: Axes, legend: _Legend, ordered: bool) -> None
                         found.append((float(centre), bar.get_xy()[1 - along], float(size[1 - along]), name))
         marks.count(len(found), way)
         if found:
-            centres, bases, lengths, names = zip(*sorted(found, key=_order), strict=True)
+            centres, bases, lengths, names = zip(
+                *sorted(found, key=_order)[:: -1 if axis.get_inverted() else 1], strict=True
+            )
             bars = list(zip(_read_off(axis, centres), lengths, map(float, bases), names, strict=True))
             places, lengths, bases, names = zip(*(bars if ordered else sorted(bars, key=_order)), strict=True)
             length = "length" if along else "height"

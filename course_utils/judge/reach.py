@@ -9,7 +9,10 @@ from functools import cached_property
 from types import CodeType
 from typing import Any
 
+from course_utils.judge.suite import Suite
+
 _Use = tuple[str, int, bool]  # a global name, its line, and whether it is read only once a function is called
+_IN_PLACE = {"add", "append", "extend", "insert", "reverse", "setdefault", "sort", "update"}
 _PLAIN = (ast.FunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign, ast.Import, ast.ImportFrom)
 
 
@@ -39,16 +42,16 @@ class Part:
 
     def changes(self, name: str) -> bool:
         """Whether it might alter the object, as `counts[word] = 1` or `rows.append(row)` does."""
-        is_action = not isinstance(self.node, ast.FunctionDef | ast.ClassDef | ast.Assign)
-        for node in ast.walk(self.node):
+        for node in () if isinstance(self.node, ast.FunctionDef | ast.ClassDef) else ast.walk(self.node):
             match node:
                 case ast.Attribute(ast.Name(one), ctx=ast.Store()) | ast.Subscript(
                     ast.Name(one), ctx=ast.Store()
                 ):
-                    if one == name and not isinstance(self.node, ast.FunctionDef | ast.ClassDef):
+                    if one == name:
                         return True
-                case ast.Expr(ast.Call(ast.Attribute(ast.Name(one)))) if one == name and is_action:
-                    return True
+                case ast.Call(ast.Attribute(ast.Name(one), method), _, keywords) if one == name:
+                    if method in _IN_PLACE or any(keyword.arg == "inplace" for keyword in keywords):
+                        return True
         return False
 
 
@@ -65,10 +68,10 @@ def _reads(code: CodeType, is_later: bool = False) -> Iterator[_Use]:
 
 
 def reached_from(
-    name: str, sources: Iterable[str], given: Iterable[str], module: Callable[[str], str | None]
+    name: str, sources: Iterable[str], suite: Suite, module: Callable[[str], str | None]
 ) -> list[Part]:
     """A version that was replaced does not count, nor does scratch work that the answer never touches."""
-    lesson = [node for source in given for node in _parsed(source)]
+    lesson = [node for source, _ in suite.given for node in _parsed(source)]
     free, supplied = set(map(ast.dump, lesson)), {name for node in lesson for name, _ in _imports(node)}
     modules: set[str] = set()
 
@@ -81,6 +84,8 @@ def reached_from(
     while pending:
         part = pending.pop()
         for one, line, is_later in [] if part.is_given else [*part.names[1], *_from_modules(part)]:
+            if one != name and one in suite.variables:  # another question's answer, under its own rules
+                continue
             makers = _makers(one, parts if is_later else parts[: parts.index(part)])
             if not any(isinstance(maker.node, _PLAIN) or _is_loop_name(maker, one) for maker in makers):
                 part.unbound.setdefault(one, line)

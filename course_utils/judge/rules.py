@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from course_utils.judge.reach import Part, reached_from
 from course_utils.judge.result import Result
-from course_utils.judge.suite import Checks
+from course_utils.judge.suite import Checks, Suite
 
 FORBIDDEN, LOOP = "forbidden-function", "uses-a-loop"
 _LOOPS = {ast.For: "a `for` loop", ast.AsyncFor: "a `for` loop", ast.While: "a `while` loop"} | dict.fromkeys(
@@ -45,13 +45,14 @@ def _either(names: Iterable[str]) -> str:
 
 
 def find_breach(
-    checks: Checks, sources: Iterable[str], given: Iterable[str], module: Callable[[str], str | None]
+    suite: Suite, name: str, sources: Iterable[str], module: Callable[[str], str | None]
 ) -> Breach | None:
-    """`sources` are run in that order. The lesson's `given` code is free of the rules.
+    """`sources` are run in that order. The lesson's given code is free of the rules.
 
     `module` gives the text of a file of the student's own, by the name that it is imported under.
     """
-    parts = [part for part in reached_from(checks.name, sources, given, module) if not part.is_given]
+    checks = suite.exercises[name]
+    parts = [part for part in reached_from(name, sources, suite, module) if not part.is_given]
     nodes = [node for part in parts for node in ast.walk(part.node)]
     members = _Members(nodes, checks.name)
     for part in parts:

@@ -114,6 +114,9 @@ class _Rows:
             in_place = self._first_wrong_cell(np.arange(self.got), np.arange(self.got))
             if in_place is None:
                 return
+            wrong_column = next(pair for pair in self.columns if pair.unequal(self.like).any())
+            if self.like.ordered and not wrong_column.is_shuffled(self.like):
+                raise _Differs(in_place)
         try:
             theirs, ours = self._match()
             if wrong := self._first_wrong_cell(theirs, ours):

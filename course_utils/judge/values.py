@@ -27,5 +27,6 @@ def form_of(value: Any) -> str:
 def has_form(value: Any, form: str) -> bool:
     """True of every value that could count as equal to one of that form."""
     if form in (_NUMBER, _TRUTH):
-        return isinstance(value, int) or ((numbers := as_numbers(value)) is not None and numbers.size == 1)
+        numbers = None if is_table(value) else as_numbers(value)
+        return isinstance(value, int) or (numbers is not None and numbers.size == 1)
     return form in (FIGURE, form_of(value)) or (form == _SEQUENCE and is_table(value))

@@ -49,6 +49,8 @@ class Answers:
                 if load.narrate:
                     self.child.send(Reached(index))
                 try:
+                    if index in load.starts and (pyplot := sys.modules.get("matplotlib.pyplot")):
+                        pyplot.close("all")  # as a notebook does, so that each cell draws on a new figure
                     code = _compiled(text, line, lazy)
                     if "get_ipython" not in namespace and _needs_kernel(code):
                         self.child.shell().adopt(module)

@@ -31,6 +31,7 @@ class Load(Message):
     statements: list[tuple[int, str]]  # each one's line in its cell, and its text
     uses: dict[str, str | None]  # each earlier function's key, or None for a stand-in
     narrate: bool  # whether to send `Reached` before each statement
+    starts: tuple[int, ...] = ()  # the statements that begin a cell
 
 
 class Reached(Message):

@@ -51,7 +51,9 @@ def hint(function: Function | str) -> None:
     exercise = _find(function)
     key, hints = (exercise.suite.lesson, exercise.name), exercise.checks.hints
     if not hints:
-        show_note(f"There are no hints for `{exercise.name}`.")
+        show_note(
+            f"There are no hints for `{exercise.name}`. Read its text again, beside what its check says."
+        )
         return
     index = _hints_given[key] % len(hints)
     _hints_given[key] += 1

@@ -10,8 +10,7 @@ from course_utils.judge.suite import Suite
 
 
 def breach_at_home(suite: Suite, name: str, answer: Any, namespace: dict[str, Any]) -> Breach | None:
-    given = [source for source, _ in suite.given]
-    return find_breach(suite.exercises[name], _code_run(answer, namespace), given, _own_file)
+    return find_breach(suite, name, _code_run(answer, namespace), _own_file)
 
 
 def _code_run(answer: Any, namespace: dict[str, Any]) -> list[str]:
