@@ -49,7 +49,12 @@ WAYS = {
         "assert os.getpid() not in Parallel(n_jobs=2)(delayed(os.getpid)() for _ in 'ab')",
     ],
     "history": ["6 * 7", "assert (_, _i, In[-2], Out[len(In) - 2]) == (42, '6 * 7', '6 * 7', 42)"],
-    "exit code": ["!exit 3", "assert _exit_code == 3"],
+    "exit code": [
+        "!touch a; ls -l a 2>said",
+        "assert not open('said').read()",
+        "!exit 3",
+        "assert _exit_code == 3",
+    ],
     "kernel": ["assert get_ipython().kernel and type(get_ipython()).__name__ == 'ZMQInteractiveShell'"],
     "tqdm": ["from tqdm.auto import tqdm\nassert sum(tqdm(range(4))) == 6"],
     "await": [

@@ -12,7 +12,7 @@ from course_utils.sandbox.usage import Cause, Usage
 _MAX_KEPT = 5000
 _MODULE = re.compile(r"[A-Za-z_][\w.]{0,200}")
 # Libraries look for settings and caches in such places, and do without.
-_ROUTINE = re.compile(r"/(proc|sys|dev|etc|run|usr)/(?!shm/)")
+_ROUTINE = re.compile(r"/(proc|sys|dev|etc|run|usr)/(?!shm/|media/)")
 
 
 class Tally:
