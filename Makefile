@@ -1,9 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
+# Your own class once it has handed in, and until then the demo's.
+COURSE ?= $(if $(wildcard submitted),.,course-demo)
+LESSON ?= 01
 export PATH := $(BIN):$(PATH)
 
-.PHONY: lab demo formgrader test test-slow lint verify requirements
+.PHONY: lab demo mark formgrader test test-slow lint verify requirements
 
 lab: $(VENV)/installed  ## open the course as a learner; for options, make lab ARGS="--update"
 	$(BIN)/course lab $(ARGS)
@@ -11,8 +14,14 @@ lab: $(VENV)/installed  ## open the course as a learner; for options, make lab A
 demo: $(VENV)/installed  ## take a sample class through an instructor's week
 	$(BIN)/course demo
 
-formgrader: $(VENV)/installed  ## mark written answers: the menu Nbgrader, then Formgrader
-	$(BIN)/jupyter lab
+course-demo: | $(VENV)/installed
+	$(BIN)/course demo
+
+mark: $(VENV)/installed | $(COURSE)  ## open the marking page; for another lesson, make mark LESSON=03
+	cd $(COURSE) && $(BIN)/course mark $(LESSON) $(ARGS)
+
+formgrader: $(VENV)/installed  ## nbgrader's own screens: the menu Nbgrader, then Formgrader
+	cd $(or $(wildcard $(COURSE)),.) && $(BIN)/jupyter lab $(ARGS)
 
 test: $(VENV)/installed-test
 	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"

@@ -7,7 +7,19 @@ import sys
 
 import click
 
-from course_utils.cli import author, deadline, demo, export, grade, gradescope, init, learner, pages, record
+from course_utils.cli import (
+    author,
+    deadline,
+    demo,
+    export,
+    grade,
+    gradescope,
+    init,
+    learner,
+    mark,
+    pages,
+    record,
+)
 from course_utils.errors import CourseError
 
 
@@ -25,6 +37,7 @@ for _command in (
     learner.lab,
     learner.check,
     grade.grade,
+    mark.mark,
     record.settle,
     record.undo,
     deadline.deadline,

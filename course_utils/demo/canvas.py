@@ -3,6 +3,8 @@
 import copy
 import csv
 import json
+import random
+import re
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -44,8 +46,24 @@ def demo_class(lesson: Lesson, size: int) -> list[Sample]:
         if sample.student in _ODD_STUDENTS:
             answers, faults = sample.answers | {function: code}, sample.faults | {function: UNRECOGNISED}
             sample = replace(sample, answers=answers, faults=faults)
+        sample = replace(sample, answers=sample.answers | _essays(lesson, sample))
         samples.append(_without_stacked_mistakes(lesson, sample))
     return samples
+
+
+def _essays(lesson: Lesson, sample: Sample) -> dict[str, str]:
+    """Something to mark: a part of the model answer, or a shrug. Only the two odd students write alike."""
+    if not sample.answers:
+        return {}
+    author, essays = _ODD_STUDENTS[0] if sample.student in _ODD_STUDENTS else sample.student, {}
+    for key, model in model_answers(lesson).items():
+        if key not in lesson.exercises:
+            rng, sentences = random.Random(f"{key}/{author}"), re.split(r"(?<=\.)\s+", model.strip())
+            kept = sorted(rng.sample(range(len(sentences)), rng.randint(2, len(sentences) - 1)))
+            aside = f"I tried it with seed {int(author[1:])}, and saw the same."
+            essay = " ".join([*(sentences[n] for n in kept), aside])
+            essays[key] = "I am not sure." if int(author[1:]) % 5 == 0 else essay
+    return essays
 
 
 def _without_stacked_mistakes(lesson: Lesson, sample: Sample) -> Sample:

@@ -1,6 +1,5 @@
 """An instructor's week, command by command."""
 
-import random
 import shlex
 from collections.abc import Callable
 from contextlib import chdir
@@ -21,7 +20,8 @@ _SHEET = "canvas-gradebook.csv"
 _COMMENTS = {  # by share of the points
     1.0: "Clear and complete.",
     0.75: "Nearly there. Say *why* the last step holds.",
-    0.5: r"A good start. Write out $\frac{\partial L}{\partial b}$, and argue from that.",
+    0.5: "A good start. Now answer the last part of the question.",
+    0.0: r"Start from the gradient, $\nabla L$, and see where it leads.",
 }
 
 
@@ -45,7 +45,9 @@ class _Week:
         self.command("deadline", short, "--due", "2026-10-09 23:59", "--timezone", "America/New_York")
         self.command("grade", short, download, *["--unconfined"] * self.unconfined)
         marks = _mark(self.course, name)
-        click.secho(f"\n# Here you would mark in the formgrader. {len(marks)} got sample marks.", bold=True)
+        click.secho(
+            f"\n# Here you would run `course mark {short}`. {len(marks)} got sample marks.", bold=True
+        )
         self.command("export", short, "--format", "canvas", "--roster", _SHEET, "-o", upload)
         self.command("feedback", short)
         self.command("report", short)
@@ -77,6 +79,8 @@ def run_demo(
         click.echo(
             f"  one student  {(demo.feedback(demo.students(name)[2], name) / f'{name}.html').as_uri()}"
         )
+    click.secho("\nMark the class, or look through its mistakes:", bold=True)
+    click.echo(f"  cd {shlex.quote(str(demo.root))} && course mark {canvas.LESSONS[0][:2]}")
     if reason:
         click.echo(f"\nThe sample answers, which are the lessons' own code, ran unconfined: {reason}.")
     agreed = f"All {size * len(lessons)} submissions have the expected scores and named mistakes."
@@ -86,11 +90,16 @@ def run_demo(
 
 def _mark(course: Course, lesson: str) -> dict[str, dict[str, float]]:
     """Mark all but the last two students. Returns the marks by Canvas id and question."""
-    rng, marks = random.Random(lesson), {}
+    marks = {}
     with open_ledger(Assignment(course, lesson)) as ledger:
         for grade in [grade for grade in ledger.grades() if grade.pending][:-2]:
-            shares = {key: rng.choice(list(_COMMENTS)) for key in grade.pending}
+            shares = {key: _share(grade.card.answers[key]) for key in grade.pending}
             scores = marks[grade.identity.id] = {k: shares[k] * grade.standings[k].max_score for k in shares}
             ledger.add(grade.mark(key, score) for key, score in scores.items())
             ledger.add(grade.comment(key, _COMMENTS[share]) for key, share in shares.items())
     return marks
+
+
+def _share(essay: str) -> float:
+    """A sample essay is a part of the model answer, so the longer the better."""
+    return next(share for share in _COMMENTS if len(essay) >= 400 * share - 100)
