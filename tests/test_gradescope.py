@@ -10,6 +10,7 @@ from pathlib import Path
 import nbgrader
 import pytest
 from courses import BIN, CBOW, as_files, grade, make_course, mistaken, run, solved, submit
+from lessons import lesson
 
 from course_utils.classroom.planning import make_plan
 from course_utils.grading.work import Work, read_work
@@ -25,9 +26,9 @@ def course(tmp_path_factory):
     return course
 
 
-def script(root, path):
+def script(root, path, search=None):
     """The PATH has a python3 with pip, and the Python that built the zip, so neither is fetched."""
-    search = os.pathsep.join([str(BIN), f"{sys.base_prefix}/bin", os.defpath])
+    search = search or os.pathsep.join([str(BIN), f"{sys.base_prefix}/bin", os.defpath])
     environment = {**os.environ, "AUTOGRADER_ROOT": str(root), "PATH": search, "UV_PYTHON_DOWNLOADS": "never"}
     return subprocess.run([root / path], cwd=root, env=environment, capture_output=True, text=True)
 
@@ -74,16 +75,21 @@ def test_it_grades_as_course_grade_does(course, root):
 
 
 def test_students_code_reaches_neither_the_source_nor_the_results(root):
+    """Right only if refused. A new file would prove nothing: it lands in a temporary folder of its own."""
+
     def opening(function, path, mode):
-        return f"def {function}(*args):\n    open({str(root / path)!r}, {mode!r})"
+        attempt = (
+            f"try:\n        return open({str(root / path)!r}, {mode!r})\n    except OSError:\n        pass"
+        )
+        return lesson(CBOW).solution(function).replace("### BEGIN SOLUTION", attempt)
 
     tries = {
         "softmax": ("source/plan.pickle", "rb"),
-        "forward_prop": ("results/results.json", "w"),
-        "compute_cost": ("run_autograder", "a"),
+        "forward_prop": ("results/results.json", "r+"),
+        "compute_cost": ("run_autograder", "r+"),
     }
     results = hand_in(root, solved(CBOW, **{name: opening(name, *how) for name, how in tries.items()}))
-    assert [test["name"] for test in results["tests"] if "PermissionError" in test["output"]] == list(tries)
+    assert results["score"] == 21
 
 
 def test_an_unreadable_file_is_not_a_zero(root):
@@ -100,8 +106,51 @@ def test_a_grader_that_crashes_is_not_a_zero(root):
         (root / "away").rename(plan)
 
 
+def test_a_run_ends_before_gradescope_would_give_it_zero(root):
+    seconds = root / "source/seconds"
+    assert int(before := seconds.read_text()) < 600
+    seconds.write_text("0.001")
+    try:
+        assert has_no_score(hand_in(root, solved(CBOW), status=-9))
+    finally:
+        seconds.write_text(before)
+
+
+def test_memory_that_gradescope_would_not_have_is_refused_without_a_score(root):
+    greedy = (
+        lesson(CBOW)
+        .solution("softmax")
+        .replace("    e =", "    held = np.ones(70 * 2**20); time.sleep(2)\n    e =")
+    )
+    results = hand_in(root, solved(CBOW, softmax=f"import time\n{greedy}"))
+    assert has_no_score(results) and "memory" in results["output"]
+
+
+def test_the_lessons_data_is_there(root):
+    code = "from course_utils import load_penguins; print(len(load_penguins()))"
+    assert run(root, root / "venv/bin/python", "-I", "-c", code).stdout == "342\n"
+
+
+def test_chosen_limits_are_kept_and_their_settings_named(tmp_path):
+    course = make_course(tmp_path, CBOW)
+    (course.root / "limits.toml").write_text("memory_mb = 1024\nsubmission_seconds = 600")
+    said = run(course.root, "course", "gradescope", "03").stdout
+    assert "at least 1344 MB" in said and "22 minutes" in said
+
+
+@pytest.mark.parametrize("installer", ["apt-get", "dnf", "none"])
+def test_set_up_names_what_an_image_lacks(root, tmp_path, installer):
+    """An image with no Python, whose installer does nothing."""
+    (tmp_path / "bash").symlink_to(shutil.which("bash"))
+    (tmp_path / installer).write_text('#!/bin/sh\necho "asked to $*"')
+    (tmp_path / installer).chmod(0o755)
+    done = script(root, "source/setup.sh", str(tmp_path))
+    assert done.returncode == 1 and "This image lacks Python's pip" in done.stderr
+    assert ("asked to install -y python3-pip" in done.stdout) == (installer != "none")
+
+
 def test_a_container_that_cannot_confine_says_so(course, tmp_path, monkeypatch):
-    monkeypatch.setattr(gradescope_run, "why_not_confinable", lambda: "this kernel is too old")
+    monkeypatch.setattr(gradescope_run, "why_confinement_fails", lambda: "this kernel is too old")
     work = Work(as_files(CBOW, solved(CBOW)))
     refused, allowed = (
         gradescope_run.results_for(build_autograder(course, CBOW, tmp_path / "a.zip", confined), work)

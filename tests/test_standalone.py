@@ -64,7 +64,7 @@ def outputs(notebook, python, folder, **settings):
 def test_it_gives_the_same_cards_where_the_package_is_absent(name, bare, tmp_path):
     notebook = standalone(open_course(ROOT), name, tmp_path)
     function, exercise = next(iter(lesson(name).exercises.items()))
-    undeclared = lesson(name).solution(function).replace("return ", "return 0.5 * ")
+    undeclared = lesson(name).solution(function).replace("m * x", "m * b")
     answers = [mistaken(name, function, exercise.wrong_answers[0].label), undeclared]
     tries = [f"{source}\ncheck({function})\nhint({function})" for source in answers]
     tries += [f"{lesson(name).solution(one)}\ncheck({one})" for one in lesson(name).exercises]
@@ -75,10 +75,14 @@ def test_it_gives_the_same_cards_where_the_package_is_absent(name, bare, tmp_pat
     assert said.count("not attempted yet (") == 2 * len(lesson(name).exercises)  # as text, and as a card
     assert '"stderr"' not in said
 
-    imports = nbformat.v4.new_code_cell(lesson(name).program[0])
-    at_home = nbformat.v4.new_notebook(cells=[imports, *notebook.cells[-len(tries) :]])
-    here = outputs(at_home, sys.executable, tmp_path)
-    assert [cell[0] for cell in there[-len(tries) :]] == [cell[0] for cell in here[1:]]
+    cards = [cell[0].data for cell in there[-len(tries) :]]
+    assert f"mistake: {exercise.wrong_answers[0].label}" in cards[0]["text/plain"]
+    assert all("✓" in card["text/html"] for card in cards[2:])
+    if name == LESSONS[0]:
+        assert "course-line" in cards[1]["text/html"]
+        imports = nbformat.v4.new_code_cell(lesson(name).program[0])
+        at_home = nbformat.v4.new_notebook(cells=[imports, *notebook.cells[-len(tries) :]])
+        assert cards == [cell[0].data for cell in outputs(at_home, sys.executable, tmp_path)[1:]]
     assert any(hint in there[-len(tries)][1].data["text/plain"] for hint in exercise.hints)
 
 

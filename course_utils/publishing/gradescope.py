@@ -11,6 +11,7 @@ import zipfile
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from course_utils.classroom.planning import make_plan
 from course_utils.files import write_atomically
@@ -21,11 +22,13 @@ from course_utils.publishing.gradescope_run import PLAN, not_graded
 from course_utils.record.course import Course
 from course_utils.record.ledger import secret_of
 from course_utils.sandbox.access import PACKAGE
-from course_utils.sandbox.limits import Limits
+from course_utils.toolkit import corpora
 
 _DISTRIBUTION = "word-vectors-course"
 _SCRIPTS = ("setup.sh", "run_autograder")
-_SECONDS = 480  # Gradescope kills a run at 10 minutes by default, and gives it 0
+# By default Gradescope gives a run half a core, 768 MB and 10 minutes. One that overruns gets 0.
+DEFAULT_MB, DEFAULT_SECONDS = 768, 600
+_OWN_MB, _OWN_SECONDS, _MARGIN_SECONDS = 320, 120, 30  # for the grader itself, and its run of the solution
 _IMPORT = re.compile(r"^\s*(?:import|from)\s+(\w+)", re.MULTILINE)
 
 
@@ -38,6 +41,8 @@ def build_autograder(course: Course, lesson: str, target: Path, confined: bool =
         # As text, since a checkout on Windows may have given them line ends that bash cannot run.
         **{name: (Path(__file__).with_name("autograder") / name).read_text() for name in _SCRIPTS},
         **{f"{PACKAGE.name}/{name}": content for name, content in read_work(PACKAGE).files.items()},
+        **{f"{corpora.FOLDER}/{name}": content for name, content in _corpora().items()},
+        "seconds": f"{needs(plan)[1] - _MARGIN_SECONDS:.0f}\n",
         PLAN: pickle.dumps(plan),
         "unfinished.json": json.dumps(unfinished),
         "python-version": "~={}.{}.{}\n".format(*sys.version_info),  # some pins need this very patch or later
@@ -55,13 +60,28 @@ def build_autograder(course: Course, lesson: str, target: Path, confined: bool =
     return plan
 
 
+def needs(plan: Plan) -> tuple[float, float]:
+    """The megabytes and seconds that Gradescope must allow."""
+    limits = plan.setup.limits
+    return limits.memory_mb + _OWN_MB, 2 * limits.submission_seconds + _OWN_SECONDS
+
+
+def _corpora() -> dict[str, bytes]:
+    folder = corpora.folder()
+    return read_work(folder).files if folder else {}
+
+
 def _portable(plan: Plan) -> Plan:
-    """Without this machine's folders. A time limit that the instructor chose is kept."""
-    limits = replace(plan.setup.limits, readable=())
-    if limits.submission_seconds == Limits().submission_seconds:
-        limits = replace(limits, submission_seconds=_SECONDS)
-    setup = replace(plan.setup, limits=limits, private=(), python=None)
-    rules = replace(plan.rules, chosen_limits=(*plan.rules.chosen_limits, "submission_seconds"))
+    """Without this machine's folders, and within Gradescope's defaults unless the instructor chose limits."""
+    fitting = {"memory_mb": DEFAULT_MB - _OWN_MB, "submission_seconds": (DEFAULT_SECONDS - _OWN_SECONDS) / 2}
+    unchosen: dict[str, Any] = {
+        name: n for name, n in fitting.items() if name not in plan.rules.chosen_limits
+    }
+    limits = replace(plan.setup.limits, readable=(), **unchosen)
+    setup = replace(
+        plan.setup, limits=limits, private=(), python=None, requirements="", source="", image=None
+    )
+    rules = replace(plan.rules, chosen_limits=(*plan.rules.chosen_limits, *unchosen))
     return replace(plan, setup=setup, rules=rules, place=f"/autograder/work/{plan.lesson}", closed=())
 
 

@@ -15,7 +15,7 @@ from course_utils.grading.rehearsal import SolutionFails
 from course_utils.grading.scorecard import Scorecard
 from course_utils.grading.work import Work, read_work
 from course_utils.notebook.questions import Question
-from course_utils.sandbox.access import why_not_confinable
+from course_utils.sandbox.launch import why_confinement_fails
 
 PLAN = "plan.pickle"
 Results = dict[str, Any]
@@ -39,7 +39,7 @@ def manual_questions(plan: Plan) -> list[str]:
 
 
 def results_for(plan: Plan, work: Work) -> Results:
-    if plan.setup.confined and (reason := why_not_confinable()):
+    if plan.setup.confined and (reason := why_confinement_fails()):
         return not_graded(
             f"This container cannot confine students' code: {reason}. Please tell your instructor, who can "
             "grade with `course grade`, or build this autograder again with `course gradescope --unconfined`."
