@@ -78,7 +78,9 @@ def with_sliders(draw: Callable[..., None], **ranges: tuple[float, float, float,
         return picture
 
     # The first picture is saved with the notebook too, for viewers that have no widgets.
-    display(VBox([*sliders, image])._repr_mimebundle_() | redraw(), raw=True)
+    # The view is spelt out because ipywidgets 7, which Colab has, cannot give it as data.
+    view = {"version_major": 2, "version_minor": 0, "model_id": VBox([*sliders, image]).model_id}
+    display({"application/vnd.jupyter.widget-view+json": view} | redraw(), raw=True)
     display(Markdown("*No sliders, or no response? Run this cell again.*"))
     for slider in sliders:
         slider.observe(redraw, "value")
