@@ -17,7 +17,7 @@ LINES = "plt.plot(d.x, label='x'); plt.plot(d.y, label='y'); plt.legend()"
 
 def drawn(code):
     with unseen() as made:
-        exec(code, {"plt": plt, "np": np, "d": DATA, "months": MONTHS})
+        exec(code, {"plt": plt, "np": np, "pd": pd, "d": DATA, "months": MONTHS})
     return decode(encode(describe(made, ordered=True)))
 
 
@@ -37,6 +37,7 @@ def differ(got, expected):
         ("d.plot.bar('year', 'y')", "plt.bar(d.year, d.y)"),
         ("import seaborn; seaborn.barplot(d, x='y', y='g')", "plt.barh(['b', 'a'], [2.5, 5])"),
         ("plt.plot(d.x); plt.show(); plt.plot(d.y)", "d[['x', 'y']].plot(subplots=True, legend=False)"),
+        ("pd.Series(range(12), [*'abcdefghijkl']).plot()", "plt.plot([*'abcdefghijkl'], range(12))"),
         ("months.plot()", "plt.plot(months.index, months.values)"),
         ("plt.figure(); plt.figure(); plt.plot(d.y); plt.suptitle('T')", "plt.plot(d.y); plt.title('T')"),
         ("plt.imshow(np.eye(2), cmap='gray'); plt.colorbar()", "plt.imshow(np.eye(2))"),

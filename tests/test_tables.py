@@ -118,6 +118,8 @@ def test_another_form_of_the_right_table_passes(got, expected, options):
         ),
         (pd.Series([2, 1], [5, 7]), pd.Series([5, 5, 6]).value_counts(), {}, "1 row with label 7"),
         (BIRDS.wing[:1], 1.5, {}, "expected one number"),
+        ({"a": 1}, {"a": 1, "b": 2}, {}, "too few keys, expected 'b' as well"),
+        (set(range(99)), set(range(98)), {}, "has the item 98, expected no such item"),
         ([[1], [2]], [1, 2], {}, "it[0] is [1], expected one number"),
         (BIRDS[["wing"]], BIRDS.wing, {}, "expected a Series"),
         (BIRDS.to_numpy(), BIRDS, {}, "expected a DataFrame"),

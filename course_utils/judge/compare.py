@@ -1,7 +1,7 @@
 """Whether a value is the expected one, in any of the forms that a right answer might take."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from itertools import zip_longest
@@ -51,8 +51,10 @@ class Likeness:
             return next(filter(None, (self._of_fact(got, *fact) for fact in expected.items())), None)
         if isinstance(expected, dict) and isinstance(got, dict):
             if got.keys() != expected.keys():
-                return f"{label} has the keys {show(list(got))}, expected {show(list(expected))}"
+                return _members_difference(got, expected, label, "key")
             return self._of_items(got, expected.items(), label)
+        if isinstance(expected, set) and isinstance(got, set) and got != expected:
+            return _members_difference(got, expected, label, "item")
         if isinstance(expected, Raised) and not (isinstance(got, Raised) and got == expected):
             return f"{label} is {show(got)}, expected it to raise {expected.name}"
         if isinstance(expected, str) and isinstance(got, str):
@@ -133,6 +135,13 @@ def text_difference(got: str, expected: str, label: str) -> str | None:
         for text in (got, expected)
     )
     return f"{label} is {theirs}, expected {ours}"
+
+
+def _members_difference(got: Collection[Any], expected: Collection[Any], label: str, noun: str) -> str:
+    if extra := sorted(show(one) for one in got if one not in expected):
+        return f"{label} has the {noun} {extra[0]}, expected no such {noun}"
+    absent = min(show(one) for one in expected if one not in got)
+    return f"{label} has too few {noun}s, expected {absent} as well"
 
 
 def _is_not(label: str, got: Any, expected: Any) -> str:

@@ -148,6 +148,8 @@ def _read_lines(marks: Marks, axes: Axes, legend: _Legend) -> None:
         elif line.get_transform() is axes.get_xaxis_transform("grid"):
             rules.append(("vertical", float(x), name))
         elif (pairs := _line_data(axes, line)) and not _is_error_bar(axes, line):
+            if isinstance(pairs[0][0], str):  # pandas keeps only some of the names along a line
+                pairs[1:] = [(f"name {place}", y) for place, (_, y) in enumerate(pairs[1:], 2)]
             lines.append((pairs, name))
     marks.count(len(lines), "line")
     lines.sort(key=lambda line: [_order(pair) for pair in line[0]])

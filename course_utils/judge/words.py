@@ -35,6 +35,8 @@ _SHORT.maxlevel, _SHORT.maxstring, _SHORT.maxother = 2, 60, 60
 
 def show(value: Any, digits: int = 4) -> str:
     """A few words for any value."""
+    if isinstance(value, np.number | np.bool_):
+        value = value.item()
     if isinstance(value, float):
         whole = len(str(int(abs(value)))) if abs(value) < 1e12 else 0  # 45678.9 is not shown as 4.568e+04
         return f"{value + 0.0:.{max(digits, whole)}g}"
