@@ -17,7 +17,8 @@ from course_utils.grading.grader import Grader
 from course_utils.grading.holding import Allowance, Witness
 from course_utils.grading.scorecard import Scorecard
 from course_utils.grading.work import Work
-from course_utils.notebook.cells import cells_of
+from course_utils.notebook.cells import Cell, cells_of
+from course_utils.notebook.program import Program
 from course_utils.sandbox.box import Box
 from course_utils.sandbox.launch import Launcher
 from course_utils.student.attempts import Attempt
@@ -120,6 +121,14 @@ def test_one_verdict_however_the_notebook_is_arranged(tmp_path, monkeypatch):
             assert not any(result.held for result in graded.exercises.values()), seed
             counts.add(len(expected))
     assert counts >= {1, 2, 3}
+
+
+def test_a_full_run_leaves_out_an_edited_demo():
+    cells = [Cell("code", "train(5)", metadata={"tags": ["demo"]}), Cell("code", "set_up()\ndef f(): pass")]
+    assert [step.statement.text for step in Program(cells, ["f"]).run_all("f")] == [
+        "set_up()",
+        "def f(): pass",
+    ]
 
 
 @pytest.mark.slow

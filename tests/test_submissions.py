@@ -198,6 +198,7 @@ FULL_MARKS = {
         ],
         softmax=SHIFTED,
     ),
+    "updates-a-display": softmax_after("display(z, display_id=True).update(z)"),
     "displays": softmax_after("display(z)"),
     "warns": softmax_after("import sys, warnings", "warnings.warn('x')", "print('x', file=sys.stderr)"),
     "prints-200-mb": softmax_after("for _ in range(20): print('x' * 10**6)"),

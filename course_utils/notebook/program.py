@@ -63,6 +63,7 @@ class Program:
         steps = [Step(0, s) for s, _ in lesson if s.text not in present] + own
         self.in_demos = {step for step in steps if step.statement.text in demos}
         self.demos = {step for step in self.in_demos if step.statement.kind == "other"}  # which may be slow
+        self.in_demos |= {step for step in own if cells[step.cell - 1].is_demo}  # edited or outdated ones
         self.assigned = {
             n for s in steps if s.statement.kind in ("constant", "other") for n in s.statement.binds
         }
@@ -165,7 +166,9 @@ class Program:
             and not (step.statement.kind == "definition" and step.statement.binds.intersection(without))
         }
         read = {one for step in chosen for one in step.statement.reads}
-        chosen |= {step for step in self.in_demos - self.demos if step.statement.binds & read}
+        chosen |= {
+            step for step in self.in_demos if step.statement.kind != "other" and step.statement.binds & read
+        }
         return tuple(step for step in self.steps if step in chosen)
 
     def stands_alone(self, name: str) -> bool:
