@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -40,10 +40,14 @@ def tokenize(text: str) -> list[str]:
 
 
 class UnknownWord(CourseError, KeyError):
-    """Its arguments are the word and the vocabulary. Near spellings are sought only if it is shown."""
+    """Near spellings are sought only if it is shown, since code may catch it for every word of a text."""
+
+    def __init__(self, word: str, known: Collection[str] = ()):
+        super().__init__(word)
+        self.known = known
 
     def __str__(self) -> str:
-        word, known = self.args
+        word, known = self.args[0], self.known
         advice = did_you_mean(str(word).lower(), known) or " Choose a commoner word."
         return f"{word!r} is not among the {len(known):,} words of this vocabulary.{advice}"
 
