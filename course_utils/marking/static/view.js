@@ -53,7 +53,7 @@ function problem(letter) {
 
 export function drawHeader() {
   const { questions, size, final } = model.reply;
-  draw($("questions"), questions, () =>
+  draw($("questions"), [questions, model.question.id], () =>
     [false, true].map((isAutomatic) => {
       const options = questions
         .filter((one) => one.isAutomatic === isAutomatic)
