@@ -64,8 +64,9 @@ def in_lesson(name, exercise, source):
 def searched(one):
     """In this process, with no clock, so that the outcome is the same on any machine."""
     source = "".join(linecache.getlines(apart._definition(one.function).__code__.co_filename))
-    found = find(one.checks, source, one.result().behaviour, one.namespace, float("inf"))
-    return advice.worded(found, source)
+    result = one.result()
+    found = find(one.checks, source, result.behaviour, one.namespace, float("inf"))
+    return advice.with_findings(result, one.checks, found, source).lines
 
 
 def apart_from_the_kernel(one):
@@ -120,6 +121,17 @@ def test_both_of_two_mistakes_are_shown_and_neither_fix_is():
     lines = searched(in_lesson("02_optimizers", "rmsprop_step", source))
     assert numbers(lines) == [3, 5]
     assert not any(symbol in line.advice for line in lines for symbol in ("**", "-", "minus", "square"))
+
+
+def test_a_declared_mistake_is_explained_beside_another():
+    source = """def momentum_step(theta, v, gradient, lr, beta=0.9):
+    v = v * beta + gradient(v)
+    return theta + lr * v, v
+"""
+    one = in_lesson("02_optimizers", "momentum_step", source)
+    lines = searched(one)
+    assert numbers(lines) == [2, 3]
+    assert {line.advice for line in lines} & {mistake.message for mistake in one.checks.mistakes}
 
 
 def test_it_says_nothing_when_either_of_two_lines_could_be_to_blame():
@@ -216,9 +228,10 @@ def test_the_card_comes_without_lines_if_the_notebook_cannot_be_copied(held):
 
 def test_only_our_words_and_the_learners_own_come_back_from_the_search():
     source = "def f(xs):\n    return xs"
-    (line,) = advice.worded([[2, "variable", "some other text"], [9, "sign", ""]], source)
+    one, findings = attempt(source), [[2, "variable", "some other text", "other text"], [9, "sign", "", ""]]
+    (line,) = advice.with_findings(one.result(), one.checks, findings, source).lines
     assert line.number == 2 and "other text" not in line.advice
-    assert advice.worded({"not": "findings"}, source) == []
+    assert advice.with_findings(one.result(), one.checks, {"not": "findings"}, source).lines == []
 
 
 @pytest.mark.parametrize(

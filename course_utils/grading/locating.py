@@ -1,13 +1,11 @@
 """Finding a wrong answer's faulty lines in the sandbox. Grades never wait for it."""
 
-from dataclasses import replace
-
 from course_utils.grading.functions import BoxedAnswers, Reading
 from course_utils.judge.case import Case
 from course_utils.judge.result import Result
 from course_utils.judge.stored import dump_suite
 from course_utils.judge.suite import Checks, Suite
-from course_utils.locate.advice import worded
+from course_utils.locate.advice import with_findings
 from course_utils.locate.answer import is_worth_searching
 from course_utils.notebook.program import Step
 from course_utils.notebook.statements import split_statements
@@ -33,7 +31,7 @@ def with_lines(
     seconds = answers.box.limits.exercise_seconds / 2
     case = Case(dump_suite(Suite("", {name: checks})), source, result.behaviour, seconds)
     with answers.calling(Reading("_search", steps, stand_ins, is_full_run=True)) as call:
-        return replace(result, lines=worded(call(case.request).get("value"), source))
+        return with_findings(result, checks, call(case.request).get("value"), source)
 
 
 def _on_their_lines(steps: list[Step]) -> str:

@@ -1,11 +1,13 @@
 """What to look at on a line. It is worded from the kind of edit alone, so it cannot give the edit away."""
 
 import ast
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import msgspec
 
-from course_utils.judge.result import Line
+from course_utils.judge.result import Line, Result
+from course_utils.judge.suite import Checks
 from course_utils.locate.edits import Edit
 
 _IN_GENERAL = "Go through this line piece by piece, beside the exercise's description."
@@ -68,12 +70,14 @@ class Finding(NamedTuple):
     line: int
     kind: str  # "" if the likely edits are of several kinds
     words: str  # the part of the line that they are about, if they agree on one
+    mistake: str  # the declared one that they mend, if any
 
 
 def finding(line: int, edits: list[Edit], source: str) -> Finding:
     """What the likely ways to mend one line have in common."""
     kinds, quotes = {edit.kind for edit in edits}, {_quote(edit.subject, source, line) for edit in edits}
-    return Finding(line, kinds.pop() if len(kinds) == 1 else "", quotes.pop() if len(quotes) == 1 else "")
+    kind, words = (agreed.pop() if len(agreed) == 1 else "" for agreed in (kinds, quotes))
+    return Finding(line, kind, words, max(edit.mends for edit in edits))
 
 
 def _quote(node: ast.AST, source: str, line: int) -> str:
@@ -82,18 +86,22 @@ def _quote(node: ast.AST, source: str, line: int) -> str:
     return (ast.get_source_segment(source, node) or "") if is_there else ""
 
 
-def worded(findings: Any, source: str) -> list[Line]:
+def with_findings(result: Result, checks: Checks, findings: Any, source: str) -> Result:
     """`findings` come from where the learner's code ran, so only our words and those of `source` are kept."""
     try:
         checked = msgspec.convert(findings, list[Finding])
     except msgspec.ValidationError:
-        return []
+        return result
     texts = {number: text.strip() for number, text in enumerate(source.split("\n"), 1)}
-    return [
-        Line(one.line, texts[one.line][:_LONGEST_LINE], _advice(one, texts[one.line]))
+    known = {one.name: one.message for one in checks.mistakes if one.name != result.mistake}
+    lines = [
+        Line(
+            one.line, texts[one.line][:_LONGEST_LINE], known.get(one.mistake) or _advice(one, texts[one.line])
+        )
         for one in checked[:_MOST_LINES]
         if texts.get(one.line)
     ]
+    return replace(result, lines=lines)
 
 
 def _advice(found: Finding, text: str) -> str:

@@ -8,7 +8,6 @@ import pickle
 import sys
 import time
 from contextlib import suppress
-from dataclasses import replace
 from subprocess import DEVNULL, PIPE
 from typing import Any
 
@@ -19,11 +18,11 @@ from course_utils.judge.invoke import names_read
 from course_utils.judge.result import Result
 from course_utils.judge.suite import Checks
 from course_utils.locate import worker
-from course_utils.locate.advice import worded
+from course_utils.locate.advice import with_findings
 from course_utils.locate.answer import is_worth_searching, told
 
 MAX_BYTES = 20 * 2**20  # of the notebook's variables that an answer reads
-SEARCH_SECONDS = 0.85  # of processor time, starting up included, for a machine too slow to do all the work
+SEARCH_SECONDS = 0.8  # of processor time, starting up included, for a machine too slow to do all the work
 # The search stops itself well within these, unless it is stuck.
 _PROCESSOR_SECONDS, _SECONDS, _MEMORY = 1.5, 15, 2**30
 _ENVIRONMENT = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "agg"}
@@ -39,7 +38,7 @@ def with_lines(result: Result, checks: Checks, answer: Any, namespace: dict[str,
         notebook = _Bounded()
         cloudpickle.dump({n: namespace[n] for n in names if n in namespace} | {checks.name: answer}, notebook)
         reply = _ask(pickle.dumps((checks, source, result.behaviour, bytes(notebook), SEARCH_SECONDS)))
-        return replace(result, lines=worded(json.loads(reply), source))
+        return with_findings(result, checks, json.loads(reply), source)
     except Exception:  # the card is worth showing without its lines, whatever the notebook holds
         return result
 

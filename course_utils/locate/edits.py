@@ -18,6 +18,8 @@ class Edit(NamedTuple):
     lines: tuple[int, ...]
     changes: tuple[tuple[Path, New], ...]
     subject: Any = None  # the learner's own node that it is about
+    key: Any = None  # equal for the same edit to a node that two versions share
+    mends: str = ""  # the declared mistake that was all that was left to mend, if one was
 
 
 def children(node: ast.AST) -> Iterator[tuple[str, int | None, Any]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from course_utils.locate.edits import Edit, Path, replaced
+from course_utils.locate.edits import Edit, Path, expression, replaced
 from course_utils.locate.mutators import altered
 from course_utils.locate.sites import Site, is_text, sites
 
@@ -57,6 +57,12 @@ def moves(site: Site) -> Iterator[Edit]:
                 once = ast.Assign([ast.Name("_once", ast.Store())], part.node)
                 loop = replaced(node, part.path[len(site.path) :], "_once")
                 yield edit(2.2, "made-in-loop", part.node, [*before, once, loop, *after])
+    if isinstance(site.parent, _LOOPS) and isinstance(node, ast.Assign | ast.AugAssign):
+        target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+        if isinstance(target, ast.Name) and target.id in site.materials.parameters:
+            keep = ast.Assign([ast.Name("_first", ast.Store())], expression(target.id))
+            restore = ast.Assign([target], expression("_first"))
+            yield edit(2.5, "update", node, [*before, keep, node, *after, restore])
     if isinstance(node, ast.If) and not node.orelse and after:
         yield edit(2.5, "branch", after[0], [*before, altered(node, orelse=after[:1]), *after[1:]])
     if isinstance(node, ast.Assign) and after and isinstance(following := after[0], ast.Assign):

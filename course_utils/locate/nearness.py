@@ -1,7 +1,9 @@
 """How near an outcome is to the expected one, which tells a search that it has mended one mistake of two."""
 
+import math
 import pickle
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -23,7 +25,7 @@ class Seen(NamedTuple):
 
     kind: str
     nearness: list[float]
-    is_declared: bool  # it did just what a declared mistake does
+    declared: frozenset[int]  # the declared mistakes that do just the same
     line: int  # where it raised, if it did
     key: Any  # equal for versions that did the same
 
@@ -39,6 +41,11 @@ def symptom(checks: Checks, seen: Seen) -> Symptom:
     return "scale" if wrong == {SCALED} else "values"
 
 
+@lru_cache(maxsize=64)
+def _weights(size: int) -> np.ndarray:
+    return np.cos(np.arange(size))
+
+
 def fingerprint(value: Any) -> Any:
     """Equal for values that differ only by rounding, and hashable."""
     if isinstance(value, float):
@@ -46,7 +53,7 @@ def fingerprint(value: Any) -> Any:
     if isinstance(value, str | int):
         return value
     if isinstance(value, np.ndarray):
-        weighted = float(np.cos(np.arange(value.size)) @ value.ravel())
+        weighted = float(np.vdot(_weights(value.size), value))
         return (value.shape, f"{weighted:.5g}") if value.ndim else fingerprint(weighted)
     if isinstance(value, list | tuple):
         if value and all(type(item) is float for item in value):
@@ -62,10 +69,15 @@ class Gauge:
 
     def __init__(self, checks: Checks, index: int):
         self.checks, self.expected = checks, checks.expected_parts[index]
-        known = [m.outcomes[index] for m in checks.mistakes]
-        values = [outcome.value for outcome in known if outcome and outcome.kind == "returned"]
-        with np.errstate(all="ignore"):
-            self.declared = set() if checks.probe else {fingerprint(value) for value in values}
+        self._declared: dict[Any, frozenset[int]] = {}
+        for number, mistake in enumerate(() if checks.probe else checks.mistakes):
+            if (outcome := mistake.outcomes[index]) and outcome.kind == "returned":
+                value = fingerprint(outcome.value)
+                self._declared[value] = self.declared(value) | {number}
+
+    def declared(self, value: Any) -> frozenset[int]:
+        """The declared mistakes that return what has this fingerprint."""
+        return self._declared.get(value, frozenset())
 
     def nearness(self, got: Outcome) -> list[float]:
         """From 0 to 1 for each part of the result, and then for leaving the arguments alone."""
@@ -105,5 +117,5 @@ def _nearness(got: Any, expected: Any) -> float:
     if ratio and is_telling and abs(theirs - ratio * ours).max() <= scale * abs(ratio):
         return SCALED
     errors = abs(theirs - ours)
-    digits = np.clip(-np.log10(errors.max() / abs(ours).max()) / 3, 0, 1) if scale else 0
-    return round(SHAPE + 0.25 * float(max(np.nan_to_num(digits), np.mean(errors <= scale))), 3)
+    digits = -math.log10(errors.max() / abs(ours).max() + 1e-3) / 3 if 0 < scale < math.inf else 0
+    return round(SHAPE + 0.25 * max(digits, np.count_nonzero(errors <= scale) / ours.size), 3)

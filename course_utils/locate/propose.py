@@ -41,11 +41,13 @@ class Proposer:
             if isinstance(site.node, ast.stmt) and site.node not in site.materials.survey.scopes:
                 ranked += ((edit.cost, edit) for edit in moves(site))
                 continue
-            for cost, kind, new in chain(_mutations(site), rewrites(site), statements(site), values(site)):
+            options = chain(_mutations(site), rewrites(site), statements(site), values(site))
+            for number, (cost, kind, new) in enumerate(options):
                 if (rank := cost + self._unfitness(site, kind, new)) > most:
                     continue
-                ranked.append((rank, Edit(cost, kind, (line,), ((site.path, new),), site.node)))
-                if cost <= 4.5 and not isinstance(new, list):
+                same = site.node, kind, new if type(new) is str else number
+                ranked.append((rank, Edit(cost, kind, (line,), ((site.path, new),), site.node, same)))
+                if cost <= 4.5 and not isinstance(new, list) and kind != "direction":
                     counts[kind] = counts.get(kind, 0) + 1
                     key = form, kind, new if type(new) is str else counts[kind]
                     alike.setdefault(key, []).append(ranked[-1])
@@ -61,7 +63,7 @@ class Proposer:
             return -1 if kind in ("factor", "sign") else 0 if kind in _SCALING else 1
         sort = site.sort()
         if sort.kind not in ("array", "float"):
-            return 0
+            return -0.7 if self._symptom == "form" and kind in _CHANGING_FORM else 0
         if kind == "variable" and isinstance(new, str):
             keeps_form = (site.variables.get(new) or site.materials.pieces.get(new)) == sort
         elif kind in _KEEPING_FORM or kind in _CHANGING_FORM:
@@ -80,6 +82,8 @@ def _mutations(site: Site) -> Iterator[Option]:
         cost = _COSTS.get(kind, _USUAL_COST)
         if kind == "sign" and isinstance(site.node, ast.stmt):
             cost += 0.8
+        if kind == "order" and isinstance(getattr(site.node, "left", None), ast.Constant):
+            cost += 0.8  # few write `1 - b` for `b - 1`
         if kind == "number" and isinstance(site.parent, ast.Assign):
             kind = "first-value"
         if kind == "number" and getattr(site.parent, "arg", "") == "axis":

@@ -43,6 +43,8 @@ def rewrites(site: Site) -> Iterator[Option]:
             for other in _COMPARISONS:
                 if not isinstance(op, other) and (site.sort(right).is_numeric or other in _COMPARISONS[4:]):
                     yield 2.5, "comparison", altered(node, ops=[other()])
+            if isinstance(left := node.left, ast.BinOp):
+                yield 2, "brackets", altered(left, right=altered(node, left=left.right))
             if isinstance(op, ast.In | ast.NotIn):
                 yield 2.5, "order", altered(node, left=right, comparators=[node.left])
             else:
@@ -72,6 +74,8 @@ def rewrites(site: Site) -> Iterator[Option]:
             for name, bound in (("lower", lower), ("upper", upper), ("step", step)):
                 for new in [None] if bound else [ast.Constant(1), ast.Constant(-1)]:
                     yield 2 if bound else 3, "bound", altered(node, **{name: new})
+            if not (lower or upper):
+                yield from ((3, "index", expression(name)) for name in site.named("int"))
             if lower and upper:
                 yield 2, "bound", altered(node, upper=ast.BinOp(lower, ast.Add(), upper))
         case ast.Tuple(elts=items) | ast.List(elts=items) if len(items) <= 6:
@@ -107,6 +111,10 @@ def _brackets(node: ast.BinOp) -> Iterator[Option]:
 
 
 def _regrouped(node: ast.BinOp) -> Iterator[Option]:
+    match node:
+        case ast.BinOp(ast.BinOp(start, ast.Add() | ast.Sub() as sign, middle), op, ast.BinOp() as last):
+            # `a + 1 - b * c` for `a + (1 - b) * c`
+            yield 2, "brackets", ast.BinOp(start, sign, altered(last, left=ast.BinOp(middle, op, last.left)))
     match node.left, node.right:
         case ast.BinOp() as left, ast.BinOp() as right:
             for side in ("left", "right"):

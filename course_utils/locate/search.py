@@ -11,7 +11,7 @@ from typing import Any
 
 from course_utils.locate.answer import Told
 from course_utils.locate.edits import Edit, apply, are_independent
-from course_utils.locate.nearness import RIGHT, symptom
+from course_utils.locate.nearness import RIGHT, SHAPE, symptom
 from course_utils.locate.propose import Proposer
 from course_utils.locate.survey import survey
 from course_utils.locate.trial import STEPS, Runner
@@ -39,7 +39,6 @@ class Search:
         self._dearest = math.inf  # no repair that costs more could matter
         self._is_declared = False  # the answer behaves like a known mistake, so it is likely to hold only one
         self._delay = 0.0  # for the answer's dearer edits, once one has clearly helped
-        self.trials = 0
 
     def run(self, seconds: float) -> None:
         """It ends when the work is done. `seconds` of processor time are only for a machine that is slow."""
@@ -52,7 +51,7 @@ class Search:
                 STEPS if answer.seen[index].kind == "stopped" else STEPS + 3 * runner.steps
             )
         if answer.failing:
-            self._is_declared = all(answer.seen[index].is_declared for index in answer.failing)
+            self._is_declared = bool(answer.mistake(runner.checks))
             self._build_on(answer, answer, 0)
         while self._queue and runner.work < WORK and time.process_time() < deadline:
             _, _, trials = heapq.heappop(self._queue)
@@ -84,6 +83,7 @@ class Search:
             return
         found = survey(self.runner, version.tree, self.size, dict.fromkeys([case, base.failing[-1]]))
         proposer = Proposer(version.tree, found, self.told, symptom(self.runner.checks, version.seen[case]))
+        left = "" if is_guess or version is self.answer else version.mistake(self.runner.checks)
         suspects: set[int] = set()  # lines that bear on what is wrong, without spoiling the rest
         for least, most in [(-math.inf, _CHEAP)] if is_guess else [(-math.inf, _CHEAP), (_CHEAP, math.inf)]:
             yield place(max(least, 0) + 0.01)
@@ -94,10 +94,13 @@ class Search:
             for rank, edit in edits:
                 if version.cost + edit.cost > self._dearest or version.has_been_at(edit):
                     continue
+                if version.parent and edit.key in version.parent.dead_ends:
+                    version.dead_ends.add(edit.key)
+                    continue
                 if is_guess and edit.lines[0] <= version.edits[-1].lines[0]:
                     continue  # each pair is tried once
                 yield place(rank)
-                if self._try(version, base, edit, case, handicap):
+                if self._try(version, base, edit._replace(mends=left), case, handicap):
                     suspects.update(edit.lines)
 
     def _helped_elsewhere(self, version: Version) -> list[Edit]:
@@ -110,7 +113,6 @@ class Search:
 
     def _try(self, parent: Version, base: Version, edit: Edit, case: int, handicap: float) -> bool:
         """Returns whether the edit made a difference, and spoilt nothing that was right."""
-        self.trials += 1
         version = Version(apply(parent.tree, edit), (*parent.edits, edit), parent)
         if not self.runner.load(version.tree, self.size):
             return False
@@ -121,6 +123,8 @@ class Search:
         if after is (before := base.seen[case]):
             return False
         gained = gain(before, after)
+        if gained == -1 and edit.key and min(before.nearness) >= SHAPE:
+            parent.dead_ends.add(edit.key)
         if gained >= 0.1 and self._try_the_rest(version, base, handicap + edit.cost):
             return True
         if gained > -0.15 and parent is self.answer and edit.cost <= _CHEAP and after.kind == "returned":
@@ -151,5 +155,5 @@ class Search:
         if self._build_on(version, version, handicap + 0.5 * self._is_declared):
             self._crowds[crowd] += 1
             if gained >= CLEAR and not self._is_declared:
-                self._delay = 1.2
+                self._delay = max(self._delay, 4 * min(gained, 0.5))
         return True

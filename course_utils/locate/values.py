@@ -1,20 +1,23 @@
 """Edits that put another value in an expression's place, or do one more thing to it."""
 
 import ast
+import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import product
 
 from course_utils.locate.edits import Option
 from course_utils.locate.sites import Site, called
 from course_utils.locate.survey import is_value
 
+_FEW = 8  # variables. Among more, each is less likely to be the one that was meant
 _ON_NUMBERS: list[Option] = [
     (3, "sign", "-_"),
     (3, "factor", "2 * _"),
     (3.5, "factor", "_ / 2"),
     (3, "missing", "_ ** 2"),
-    (3.5, "missing", "_ ** 0.5"),
-    (3.5, "missing", "abs(_)"),
+    (3, "missing", "_ ** 0.5"),
+    (3.8, "missing", "abs(_)"),
     (4, "missing", "1 - _"),
     (4.5, "missing", "1 / _"),
 ]
@@ -97,7 +100,7 @@ def values(site: Site) -> Iterator[Option]:
     ):
         return
     yield from _others(site)
-    if site.field == "test" and site.sort().kind != "bool":
+    if site.field in ("test", "ifs") and site.sort().kind != "bool":
         yield 2, "comparison", "_ is not None"
     if isinstance(node, ast.Constant):
         yield from _constants(site)
@@ -110,7 +113,7 @@ def values(site: Site) -> Iterator[Option]:
         for cost, kind, new in _further_steps(site):
             if in_product and kind in ("factor", "sign"):
                 continue
-            yield cost + extra, kind, new
+            yield cost + (0 if kind == "index" and extra > 0.5 else extra), kind, new
 
 
 def _is_factor(site: Site) -> bool:
@@ -128,6 +131,8 @@ def _constants(site: Site) -> Iterator[Option]:
     )
     if isinstance(value, str):
         others += [repr(value + value.upper()), repr(value.strip()), repr(value + " ")]
+    if isinstance(value, float) and 3.1 < value < 3.2:
+        others.append("_np.pi")
     if is_first or isinstance(site.parent, ast.Return):
         others += ["0", "[]", "''", "None", "True", "False", "float('inf')", "-float('inf')"]
         yield from ((2.5, kind, f"{name}[0]") for name in site.named("list", "str", "array"))
@@ -141,9 +146,14 @@ def _others(site: Site) -> Iterator[Option]:
     for name, other in site.variables.items():
         if (is_name and name == node.id) or other.kind == "receiver":
             continue
+        are_numbers = {other.kind, sort.kind} == {"int", "float"}
         cost = 2 if other == sort or sort.kind == "unknown" else 2.5 if other.kind == sort.kind else 3.5
-        if cost > 3 and not (other.is_numeric and sort.is_numeric):
-            cost = 4.5
+        if cost > 3:
+            cost = 2.7 if are_numbers else 3.5 if other.is_numeric and sort.is_numeric else 4.5
+        if is_name and _look_alike(name, node.id):
+            cost -= 0.3
+        elif len(site.variables) > _FEW and name not in site.materials.unused:
+            cost += 0.7
         cost += -1 if is_outside else 0 if is_name else 1 if is_constant else 2
         cost = site.cost_with(name, cost) if is_name or is_constant else cost
         yield cost, "constant" if is_constant else "variable", name
@@ -161,6 +171,17 @@ def _others(site: Site) -> Iterator[Option]:
             yield 1.5, "quoted", words[0] if is_constant else f"[{', '.join(words)}]"
     if isinstance(node, ast.List | ast.Dict) and isinstance(site.parent, ast.Assign):
         yield from ((3, "first-value", empty) for empty in ("[]", "{}", "''", "0"))
+
+
+def _look_alike(first: str, second: str) -> bool:
+    """As `W1` and `W2` do, or `v` and `new_v`."""
+    return bool(_stems(first) & _stems(second))
+
+
+@lru_cache(maxsize=256)
+def _stems(name: str) -> set[str]:
+    stems = set(re.findall("[a-z]+", name.lower())) - {"new", "old", "hat"}
+    return stems | {stem[:-1] for stem in stems if stem[1:]} | {stem.removesuffix("hat") for stem in stems}
 
 
 def _is_shape(node: ast.AST) -> bool:

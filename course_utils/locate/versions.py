@@ -6,6 +6,7 @@ import pickle
 from dataclasses import dataclass, field
 from typing import Any
 
+from course_utils.judge.suite import Checks
 from course_utils.locate.edits import Edit
 from course_utils.locate.nearness import REORDERED, RIGHT, Gauge, Seen, fingerprint
 from course_utils.locate.trial import Runner
@@ -22,6 +23,7 @@ class Version:
     edits: tuple[Edit, ...] = ()
     parent: "Version | None" = None
     seen: dict[int, Seen] = field(default_factory=dict)  # by case
+    dead_ends: set[Any] = field(default_factory=set)  # the keys of edits that broke it
     twins: list["Version"] = field(default_factory=list)  # later versions that behave just like it
 
     @property
@@ -31,6 +33,14 @@ class Version:
     @property
     def failing(self) -> list[int]:
         return [index for index, seen in self.seen.items() if not seen.is_right]
+
+    def mistake(self, checks: Checks) -> str:
+        """The declared mistake that it behaves like on every case, if there is one."""
+        for number, known in enumerate(checks.mistakes):
+            cases = ((self.seen[index], outcome) for index, outcome in enumerate(known.outcomes))
+            if all(number in seen.declared if outcome else seen.is_right for seen, outcome in cases):
+                return known.name
+        return ""
 
     @property
     def is_believable(self) -> bool:
@@ -69,7 +79,7 @@ class Observer:
                 self.runner.work += 50 * len(gauge.expected)
             value, nearness = fingerprint(outcome.value), gauge.nearness(outcome)
             roughly = *exactly[:2], value, *exactly[3:], *nearness
-            seen = Seen(outcome.kind, nearness, value in gauge.declared, line, roughly)
+            seen = Seen(outcome.kind, nearness, gauge.declared(value), line, roughly)
             self._known[exactly] = self._known.setdefault(roughly, seen)
         return self._known[exactly]
 
@@ -84,7 +94,7 @@ def gain(before: Seen, after: Seen) -> float:
     best = max(new - old for old, new in pairs)
     if any(old < new == RIGHT for old, new in pairs):
         return max(best, 0.5)
-    if after.is_declared and not before.is_declared:
+    if after.declared and not before.declared:
         return max(best, 0.5)
     if any(old < REORDERED <= new for old, new in pairs):
         return max(best, CLEAR)
