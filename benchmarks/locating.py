@@ -7,6 +7,7 @@ mistake has the lines that it may fairly be blamed on. The search was tuned on `
 import argparse
 import json
 import linecache
+import os
 import statistics
 import time
 from dataclasses import dataclass, replace
@@ -32,6 +33,7 @@ class Row:
     answer: dict
     result: Result
     seconds: float
+    processor_seconds: float  # the search's process included
 
     @property
     def shown(self):
@@ -87,11 +89,15 @@ def attempt(answer, code):
     return Attempt(suite, name, namespace[name], namespace)
 
 
+def processor_time():
+    return time.process_time() + os.times().children_user + os.times().children_system
+
+
 def measure(answer, code):
     one = attempt(answer, code)
-    start = time.perf_counter()
+    start, used = time.perf_counter(), processor_time()
     result = with_lines(one.result(), one.checks, one.function, one.namespace)
-    return Row(answer, result, time.perf_counter() - start)
+    return Row(answer, result, time.perf_counter() - start, processor_time() - used)
 
 
 def table(rows):
@@ -116,14 +122,17 @@ def table(rows):
 
 
 def times(label, rows):
-    seconds = [row.seconds for row in rows]
-    print(f"{label} checks: median {statistics.median(seconds):.3f} s, slowest {max(seconds):.3f} s")
+    for clock, field in (("by the clock", "seconds"), ("of processor", "processor_seconds")):
+        seconds = [getattr(row, field) for row in rows]
+        print(
+            f"{label} checks, {clock}: median {statistics.median(seconds):.3f} s, most {max(seconds):.3f} s"
+        )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("batch", nargs="?", default="fresh", choices=["fresh", "tuning"])
-    parser.add_argument("--every", type=int, default=2, help="take every Nth answer; 1 for them all")
+    parser.add_argument("--every", type=int, default=3, help="take every Nth answer; 1 for them all")
     options = parser.parse_args()
     chosen = answers(options.batch)[:: options.every]
     rows = [measure(answer, answer["code"]) for answer in chosen]

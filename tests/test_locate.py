@@ -118,7 +118,8 @@ def test_both_of_two_mistakes_are_shown_and_neither_fix_is():
     size = np.sqrt(s) + eps
     return theta + lr * g / size, s
 """
-    lines = searched(in_lesson("02_optimizers", "rmsprop_step", source))
+    one = in_lesson("02_optimizers", "rmsprop_step", source)
+    lines = searched(replace(one, suite=Suite("any", {one.name: replace(one.checks, mistakes=())})))
     assert numbers(lines) == [3, 5]
     assert not any(symbol in line.advice for line in lines for symbol in ("**", "-", "minus", "square"))
 
@@ -189,6 +190,7 @@ def test_an_answer_that_writes_is_not_run_again_where_it_shows(tmp_path, act):
     assert not path.exists()
 
 
+@pytest.mark.slow
 def test_edits_that_never_end_or_grow_without_bound_are_abandoned():
     source = """
         def f(n):

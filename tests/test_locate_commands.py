@@ -37,6 +37,7 @@ def numbers(grades):
     }
 
 
+@pytest.mark.slow
 def test_course_check_counts_lines_within_the_cell(course):
     notebook = course.submitted("s001", LESSON) / f"{LESSON}.ipynb"
     exercises = json.loads(run(course.root, "course", "check", "--json", notebook, status=1).stdout)[
@@ -63,6 +64,7 @@ def test_each_distinct_answer_is_searched_once_and_not_in_grading(course, monkey
     assert numbers(again) == found and len(searched) == 3
 
 
+@pytest.mark.slow
 def test_the_page_quotes_the_line_as_text(course):
     run(course.root, "course", "feedback", LESSON)
     page = (course.feedback("s001", LESSON) / f"{LESSON}.html").read_text(encoding="utf-8")
