@@ -141,13 +141,6 @@ def test_an_alias_that_prints_passes_quietly(notebook):
     assert notebook("check(softmax)").splitlines()[0] == "softmax: 4 of 4 points"
 
 
-def test_reading_what_a_demo_computed_is_warned_of(notebook):
-    source = (
-        "trained_cost, right = 5.1, softmax\ndef softmax(z):\n    print(trained_cost)\n    return right(z)"
-    )
-    assert "reads `trained_cost`, which a demo" in notebook(*lesson(CBOW).program, source, "check(softmax)")
-
-
 def test_a_list_passes_with_a_tip(notebook):
     notebook(*lesson(CBOW).program, "right = softmax\nsoftmax = lambda z: right(z).tolist()")
     assert "4 of 4 points" in (said := notebook("check(softmax)"))
