@@ -1,5 +1,6 @@
 """The steps that beginners leave out. Each is written as source, in which `_` is the value so far."""
 
+import ast
 from collections.abc import Iterator
 from itertools import product
 
@@ -123,8 +124,8 @@ def _arithmetic(site: Site) -> Iterator[Option]:
         yield from ((3, "one-off", step) for step in ("_ + 1", "_ - 1"))
     if sort.kind != "int":
         yield from _ON_REALS
-        yield from ((3.5, "factor", f"_ / {size}") for size in _sizes(site))
-        yield from ((5, "factor", f"_ * {size}") for size in _sizes(site))
+        yield from ((3.5, "factor", f"_ / {size}") for size in sizes(site))
+        yield from ((5, "factor", f"_ * {size}") for size in sizes(site))
         for name in [*site.materials.helpers, *site.named("function")]:
             yield site.cost_with(name, 3.5), "missing", f"{name}(_)"
     if sort.kind == "array":
@@ -157,3 +158,14 @@ def _arithmetic(site: Site) -> Iterator[Option]:
 
 def _fit(first: tuple[int, ...], second: tuple[int, ...]) -> bool:
     return all(a == b or 1 in (a, b) for a, b in zip(first[::-1], second[::-1], strict=False))
+
+
+def sizes(site: Site) -> list[str]:
+    """One way to write each size that the variables have."""
+    found: dict[object, str] = {}
+    for name, sort in site.variables.items():
+        if sort.kind in ("str", "list"):
+            found[name] = f"len({name})"
+        for axis, size in enumerate(sort.shape):
+            found.setdefault((size, axis), f"{name}.shape[{axis}]")
+    return list(found.values())

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from course_utils.locate.edits import Option
 from course_utils.locate.sites import Site, called
-from course_utils.locate.steps import further_steps
+from course_utils.locate.steps import further_steps, sizes
 from course_utils.locate.survey import is_value
 
 _FEW = 8  # variables. Among more, each is less likely to be the one that was meant
@@ -86,7 +86,7 @@ def _others(site: Site) -> Iterator[Option]:
     is_size = called(node) == "len" or (not is_constant and not is_name and _is_shape(node))
     if sort.kind == "int" or is_outside or (is_name and sort.kind == "unknown"):
         cost = 2 if is_size or is_outside else 3.5 if is_name or is_constant else 5
-        yield from ((cost, "size", size) for size in _sizes(site))
+        yield from ((cost, "size", size) for size in sizes(site))
     if isinstance(node, ast.List | ast.Tuple | ast.Set | ast.Constant):
         words = [str(getattr(item, "value", "")) for item in getattr(node, "elts", [node])]
         if words and all(word in site.variables for word in words):
@@ -109,14 +109,3 @@ def _stems(name: str) -> set[str]:
 def _is_shape(node: ast.AST) -> bool:
     inner = node.value if isinstance(node, ast.Subscript) else node
     return isinstance(inner, ast.Attribute) and inner.attr in ("shape", "size")
-
-
-def _sizes(site: Site) -> list[str]:
-    """One way to write each size that the variables have."""
-    found: dict[object, str] = {}
-    for name, sort in site.variables.items():
-        if sort.kind in ("str", "list"):
-            found[name] = f"len({name})"
-        for axis, size in enumerate(sort.shape):
-            found.setdefault((size, axis), f"{name}.shape[{axis}]")
-    return list(found.values())
