@@ -263,7 +263,7 @@ SOFTMAX_FAILS = {  # and the words that its message must hold
         ),
         "not a result",
     ),
-    "returns-too-much": (solved(CBOW, softmax="softmax = lambda z: [[[]] * 1000] * 1000"), "past the limit"),
+    "returns-too-much": (solved(CBOW, softmax="softmax = lambda z: [[None] * 1000] * 301"), "past the limit"),
     "returns-a-deep-dict": (
         softmax_after("for _ in range(60): z = {'k': z}", "return z"),
         "expected an array",
