@@ -48,7 +48,7 @@ def test_a_wrong_grade_fails_the_demo_and_it_runs_where_it_cannot_confine(course
 
     monkeypatch.chdir(course.root)
     monkeypatch.setattr(week, "load_grades", misgraded)
-    monkeypatch.setattr(week, "why_not_confinable", lambda: "this is Darwin")
+    monkeypatch.setattr(week, "why_confinement_fails", lambda: "this is Darwin")
     done = CliRunner().invoke(cli.course, ["demo", "--students", "8"], standalone_mode=False)
     assert done.return_value == 1, done.exception
     assert done.output.count("MISMATCH") == done.output.count("Canvas id 1001, gradient_descent") == 2

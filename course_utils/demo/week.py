@@ -14,7 +14,7 @@ from course_utils.demo.folder import make_demo_course
 from course_utils.record.assignment import Assignment
 from course_utils.record.course import Course
 from course_utils.record.ledger import load_grades, open_ledger, secret_of
-from course_utils.sandbox.access import why_not_confinable
+from course_utils.sandbox.launch import why_confinement_fails
 
 _SHEET = "canvas-gradebook.csv"
 _COMMENTS = {  # by share of the points
@@ -64,7 +64,7 @@ def run_demo(
 ) -> bool:
     """Whether every grade is as expected. `run` runs the `course` command with some arguments."""
     demo = make_demo_course(course, folder, canvas.LESSONS)
-    reason = "you asked for that" if unconfined else why_not_confinable()
+    reason = "you asked for that" if unconfined else why_confinement_fails()
     week = _Week(demo, size, bool(reason), run)
     with chdir(demo.root):
         lessons = [load_lesson(demo.source(name)) for name in canvas.LESSONS]

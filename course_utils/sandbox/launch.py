@@ -52,12 +52,12 @@ def _backend(setup: Setup) -> Backend:
     """Decided here and not in the `Setup`, which may come from another machine."""
     if not setup.confined:
         return Local(partial(Forking if sys.platform == "linux" else Spawning, setup))
-    try:
-        return _landlocked(setup)
-    except SandboxError as error:
-        if not _why_no_landlock():
+    if not (reason := _why_no_landlock()):
+        try:
+            return _landlocked(setup)
+        except SandboxError as error:
             interpreter(setup.python)  # a kernel that is not fit for grading is no reason for a container
-        reason = str(error)
+            reason = str(error)
     setup = _with_image(setup, reason)
     try:
         return Container(setup)
@@ -66,7 +66,7 @@ def _backend(setup: Setup) -> Backend:
 
 
 def _landlocked(setup: Setup) -> Local:
-    if reason := _why_no_landlock():
+    if reason := why_not_confinable():
         raise SandboxError(reason)
     return proved(Local(partial(Forking, setup)))
 

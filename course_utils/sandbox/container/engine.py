@@ -32,7 +32,7 @@ def find_engine(names: Iterable[str]) -> str:
         if program := shutil.which(name):
             if (done := _ask(program, "version")).returncode == 0:
                 return program
-            said = last_line(done.stderr)
+            said = last_words(done.stderr)
             problems.append(f"{name} is installed, but does not answer ({said}). {_START[name]}")
     raise NoEngine(" ".join(problems) or _INSTALL)
 
@@ -44,8 +44,9 @@ def _ask(*command: str) -> subprocess.CompletedProcess[bytes]:
         return subprocess.CompletedProcess(command, 1, b"", str(error).encode())
 
 
-def last_line(said: bytes) -> str:
-    return said.decode(errors="replace").strip().rpartition("\n")[2][:500]
+def last_words(said: bytes) -> str:
+    """Docker's very last line may only point to its help."""
+    return " ".join(said.decode(errors="replace").strip().splitlines()[-3:])[-600:]
 
 
 def exists(image: Image) -> bool:

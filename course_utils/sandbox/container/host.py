@@ -14,7 +14,7 @@ from course_utils.files import walk
 from course_utils.sandbox.backend import Meet, SandboxError, Setup, Site
 from course_utils.sandbox.channel import Broken, pack
 from course_utils.sandbox.container import orders
-from course_utils.sandbox.container.engine import last_line, run_command
+from course_utils.sandbox.container.engine import last_words, run_command
 from course_utils.sandbox.container.paths import inside, outside
 from course_utils.sandbox.messages import Message, Started
 from course_utils.sandbox.usage import Usage
@@ -115,7 +115,7 @@ class Container:
             self._engine.kill()
         with self._said:
             self._said.seek(0)
-            self._failure = last_line(self._said.read()) or f"exit status {self._engine.wait()}"
+            self._failure = last_words(self._said.read()) or f"exit status {self._engine.wait()}"
 
 
 class RemoteRoom:
