@@ -3,14 +3,14 @@ import shutil
 
 import pytest
 from click.testing import CliRunner
-from course_utils.card.course import open_course
-from course_utils.card.ledger import load_grades
 from courses import CBOW, REGRESSION, make_course, run
 
 from course_utils import cli
 from course_utils.demo import week
 from course_utils.demo.folder import make_demo_course
 from course_utils.errors import CourseError
+from course_utils.record.course import open_course
+from course_utils.record.ledger import load_grades
 
 
 @pytest.fixture

@@ -20,6 +20,7 @@ from courses import open_gradebook
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
+    initialize,
     invariant,
     precondition,
     rule,
@@ -168,6 +169,11 @@ class Term(RuleBasedStateMachine):
         if len(list_imports(assignment)) > sum(map(bool, imports)):
             imports.append(works)
 
+    @initialize(answers=answers)
+    def begin_with_a_marked_class(self, answers):
+        self.hand_in_through_the_lms(set(BY_LMS), answers, 0)
+        self.mark_what_the_formgrader_shows(1, is_graded_first=True)
+
     @rule(students=st.sets(st.sampled_from(BY_LMS), min_size=1), answers=answers, killed_after=kills)
     def hand_in_through_the_lms(self, students, answers, killed_after):
         self._import({student: self._work(answers) for student in sorted(students)}, killed_after)
@@ -213,13 +219,18 @@ class Term(RuleBasedStateMachine):
                 type_in(self.course, student, score=share * points)
                 self.model.facts.marks.append((student, shown["source"], points, share * points))
 
-    @rule(change=st.sampled_from([{"points": 0}, {"points": 2}, {"points": 10}, "is_strict", "has_more"]))
-    def change_the_lesson(self, change):
+    @rule(
+        change=st.sampled_from([{"points": 0}, {"points": 2}, {"points": 10}, "is_strict", "has_more"]),
+        then_grade=st.booleans(),
+    )
+    def change_the_lesson(self, change, then_grade):
         model = self.model
         vars(model).update(change if isinstance(change, dict) else {change: not getattr(model, change)})
         test = "assert double(3) == 6" if model.is_strict else "assert double(2) == 4"
         write_source(self.course, points=model.points, test=test, more="Model." if model.has_more else None)
         model.is_graded = False
+        if then_grade and any(map(model.facts.current, (*BY_LMS, BY_FOLDER))):
+            self.grade(0)
 
     @precondition(lambda self: self.model.is_graded)
     @rule(points=st.sampled_from(["keep", "scale"]), absent=st.sampled_from(["count", "excuse"]))
