@@ -104,6 +104,7 @@ def test_an_added_question_waits_to_be_counted_or_excused(course):
     )
     regrade(course)
     assert finals(course) == {"s001": None, "s002": None, "s003": 0}
+    assert grades(course)["s001"].notes == ()
     decide(course, "absent", "count", "s002")
     decide(course, "absent", "excuse")
     assert grades(course)["s001"].standings["more"].is_excused

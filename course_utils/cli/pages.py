@@ -48,7 +48,7 @@ def feedback(lesson: str, moodle_zip: Path | None) -> None:
     pages = write_feedback(course, lesson, grades)
     click.echo(f"Wrote a page for each of {len(pages)}, such as {pages[grades[0].student]}")
     if waiting := sum(bool(grade.pending) for grade in grades):
-        click.echo(f"Not final, as their pages say: {waiting}. `course report` lists what is waiting.")
+        click.echo(f"Not final, as their pages say: {waiting}. `course settle` lists what is waiting.")
     if unscored := sum(grade.score is None for grade in grades):
         click.echo(f"With no score, and a page that says why: {unscored}.")
     if moodle_zip:

@@ -13,7 +13,9 @@ def score(sitting: Sitting, questions: list[Question], card: Scorecard) -> None:
         if not (candidate := sitting.notebooks.get(question.notebook)):
             continue
         laid, is_task = candidate.overlay, question.id not in card.answers
-        is_unsure = question.cell in laid.unsure
+        is_unsure = (
+            question.cell in laid.unsure & laid.found
+        )  # one with no trace is absent, and waits as such
         if is_unsure:
             card.notes.append(
                 f"{question.id} is blank, but other cells were added or changed, so it is left for a human"

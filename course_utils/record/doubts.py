@@ -10,7 +10,7 @@ _WORDS: dict[Kind, tuple[str, str]] = {
     "changed": ("changed since it was marked: {question}", "course settle {lesson} --changed keep|drop"),
     "points": ("{question} was marked {detail}", "course settle {lesson} --points keep|scale"),
     "absent": (
-        "{question} is not in the notebook, so it may have been added since",
+        "{question} is not in the work: the student left it out, or it was added since",
         "course settle {lesson} --absent count|excuse",
     ),
     "held": (
