@@ -14,6 +14,7 @@ from course_utils.classroom.execution import limits_and_rules
 from course_utils.classroom.planning import make_plan
 from course_utils.classroom.release import generate
 from course_utils.errors import CourseError
+from course_utils.grading.cluster import grade_on_cluster
 from course_utils.grading.grader import Grader
 from course_utils.grading.rehearsal import SolutionFails, Trial, rehearse
 from course_utils.grading.scorecard import Scorecard
@@ -254,3 +255,17 @@ def test_verify_shows_where_the_asserts_are_weak(tmp_path):
     assert "FAULT: free gives points to a blank" in shown
     assert "no test notices line 3: `x * x` to `x + x`" in shown
     assert "x * x - 1" not in shown
+
+
+@pytest.mark.slow
+def test_on_a_cluster_too_the_solution_goes_first(tmp_path):
+    from distributed import LocalCluster
+
+    good, released = planned(tmp_path / "good", SIMPLE)
+    bad, _ = planned(tmp_path / "bad", [answer("f", WRONG), *SIMPLE[1:]])
+    jobs = [("s001", Work(as_files(NAME, filled(released, f=RIGHT))))]
+    options = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **options) as cluster:
+        assert [card.score for card in grade_on_cluster(good, jobs, cluster.scheduler_address)] == [1]
+        with pytest.raises(SolutionFails):
+            next(grade_on_cluster(bad, jobs, cluster.scheduler_address))
