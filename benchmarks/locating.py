@@ -21,7 +21,7 @@ from course_utils.judge.observe import observe
 from course_utils.judge.result import Result
 from course_utils.judge.suite import Checks, Suite
 from course_utils.locate.apart import with_lines
-from course_utils.student.attempts import Attempt
+from course_utils.student.answers import LiveAnswer
 from course_utils.student.library import suite_in
 
 ROOT = Path(__file__).parents[1]
@@ -86,7 +86,7 @@ def attempt(answer, code):
         file = f"<cell {hash(cell)}>"
         linecache.cache[file] = (len(cell), None, cell.splitlines(keepends=True), file)
         exec(compile(cell, file, "exec"), namespace)
-    return Attempt(suite, name, namespace[name], namespace)
+    return LiveAnswer(suite, name, namespace[name], namespace)
 
 
 def processor_time():

@@ -21,7 +21,7 @@ from course_utils.notebook.cells import Cell, cells_of
 from course_utils.notebook.program import Program
 from course_utils.sandbox.box import Box
 from course_utils.sandbox.launch import Launcher
-from course_utils.student.attempts import Attempt
+from course_utils.student.answers import LiveAnswer
 
 SEEDS = 15
 # Each answer turns on one value: its text, with the right value and a wrong one.
@@ -89,7 +89,7 @@ def passes_at_home(notebook, suite):
     passed, namespace = {}, {"__name__": "__main__"}
 
     def check(name):
-        return Attempt(suite, name, namespace[name], namespace).result().state == "passed"
+        return LiveAnswer(suite, name, namespace[name], namespace).result().state == "passed"
 
     exec(suite.given[0][0], namespace)
     for cell in (cell for cell in cells_of(notebook) if cell.kind == "code"):

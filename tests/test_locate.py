@@ -25,7 +25,7 @@ from course_utils.locate.find import find
 from course_utils.locate.propose import Proposer
 from course_utils.locate.survey import survey
 from course_utils.locate.trial import Runner
-from course_utils.student.attempts import Attempt
+from course_utils.student.answers import LiveAnswer
 from course_utils.student.library import suite_in
 
 LISTS = [Case([3, 1, 4]), Case([-2, -7]), Case([5]), Case([2, 7, 1, 8])]
@@ -52,13 +52,13 @@ def attempt(source, solution=TOTAL, cases=LISTS, notebook=None, **options):
     with local_call(right["f"], right) as call:
         checks = replace(checks, expected=tuple(observe(checks, case, call) for case in cases))
     run_cell(dedent(source).strip(), namespace)
-    return Attempt(Suite("any", {"f": checks}), "f", namespace["f"], namespace)
+    return LiveAnswer(Suite("any", {"f": checks}), "f", namespace["f"], namespace)
 
 
 def in_lesson(name, exercise, source):
     namespace = dict(lesson(name).namespace)
     run_cell(source, namespace)
-    return Attempt(suite_in(ROOT / "release" / name), exercise, namespace[exercise], namespace)
+    return LiveAnswer(suite_in(ROOT / "release" / name), exercise, namespace[exercise], namespace)
 
 
 def searched(one):

@@ -37,7 +37,8 @@ def verify_lessons(folders: Iterable[Path], seeds: int, only: str | None = None)
     jobs = [(folder, name) for folder, name in every if only in (None, name)]
     if not jobs:
         advice = did_you_mean(only or "", [name for _, name in every])
-        raise CourseError(f"There is no exercise {f'called {only!r} ' * bool(only)}to verify.{advice}")
+        called = f" called {only!r}" if only else ""
+        raise CourseError(f"There is no exercise{called} to verify.{advice}")
     proofs = in_workers(_verify, [(folder, name, seeds) for folder, name in jobs])
     for proof, (folder, name) in zip(proofs, jobs, strict=True):
         if isinstance(proof, Died):

@@ -28,6 +28,7 @@ from course_utils.record.ledger import Ledger, open_ledger
 from course_utils.record.settle import dropped, waiting
 from course_utils.sandbox.launch import for_this_machine
 from course_utils.toolkit.progress import progress_bar
+from course_utils.wording import for_terminal
 
 _FEW = 4  # no more than this are not worth starting workers for
 _BATCH, _BATCH_SECONDS = 100, 1.0  # results are committed this many at a time, or this often
@@ -77,7 +78,7 @@ class Run:
         if attention := [f"  {grade.student}: {text}" for grade in grades for text in _attention(grade)]:
             lines += ["For you to look at:", *attention]
         lines += [*self.dropped, *waiting(self.lesson, grades)]
-        return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+        return for_terminal(lines)
 
 
 def _attention(grade: Grade) -> Iterator[str]:

@@ -70,6 +70,6 @@ def check(notebook: Path, as_json: bool) -> int:
     """
     from course_utils.student.notebook_check import check_notebook, describe
 
-    record = check_notebook(notebook, finds_lines=True)
-    click.echo(json.dumps(record.summary(), indent=2) if as_json else describe(record))
-    return int(not record.all_passed)
+    card = check_notebook(notebook, finds_lines=True)
+    click.echo(json.dumps(card.summary(), indent=2) if as_json else describe(card))
+    return int(not card.all_passed)

@@ -3,6 +3,7 @@
 import click
 
 from course_utils.errors import CourseError
+from course_utils.wording import counted
 
 
 @click.command()
@@ -58,10 +59,11 @@ def settle(
     with open_ledger(Assignment(course, lesson)) as ledger:
         lines = settling.excuse(ledger, dict.fromkeys(excuse, True) | dict.fromkeys(unexcuse, False))
         for kind, decision in decisions.items():
-            if decision and not (count := settling.settle(ledger, kind, decision, only, students)):
+            if not decision:
+                continue
+            if not (count := settling.settle(ledger, kind, decision, only, students)):
                 raise CourseError(f"Nothing like that is waiting. `course settle {lesson}` lists what is.")
-            if decision:
-                lines.append(f"Settled for {count} student{'s' * (count != 1)}.")
+            lines.append(f"Settled for {counted(count, 'student')}.")
         grades = ledger.grades()
         lines += [*settling.dropped(ledger), *settling.waiting(lesson, grades)]
     final = sum(grade.final_score is not None for grade in grades)

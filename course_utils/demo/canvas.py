@@ -89,7 +89,7 @@ def write_download(path: Path, released: Path, samples: list[Sample]) -> None:
                 first = next(i for i, c in enumerate(cells) if c["source"] in sample.answers.values())
                 cells.insert(first, copy.deepcopy(cells[first]))
             text = json.dumps(notebook, indent=1)
-            owner = f"student{student[1:]}{'_LATE' * (student == LATE)}_{canvas_id(student)}"
+            owner = f"student{student[1:]}{'_LATE' if student == LATE else ''}_{canvas_id(student)}"
             name = "homework (1).ipynb" if student == RENAMED else released.name
             archive.writestr(f"{owner}_{attachment}_{name}", text[:9000] if student == CUT_OFF else text)
 

@@ -43,7 +43,7 @@ class _Week:
         samples = canvas.demo_class(lesson, self.size)
         canvas.write_download(Path(download), self.course.release(name) / f"{name}.ipynb", samples)
         self.command("deadline", short, "--due", "2026-10-09 23:59", "--timezone", "America/New_York")
-        self.command("grade", short, download, *["--unconfined"] * self.unconfined)
+        self.command("grade", short, download, *(["--unconfined"] if self.unconfined else []))
         marks = _mark(self.course, name)
         click.secho(
             f"\n# Here you would run `course mark {short}`. {len(marks)} got sample marks.", bold=True

@@ -36,41 +36,41 @@ def _is_stub(text: str) -> bool:
 
 
 @dataclass
-class Choice:
+class Selection:
     chosen: dict[str, Candidate] = field(default_factory=dict)  # by template; one that is missing is left out
     notes: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)  # the others that the student's code gets to see
 
 
-def choose(plan: Plan, work: Work) -> Choice:
+def choose(plan: Plan, work: Work) -> Selection:
     if work.refusal:
         raise Ungradable("too_large" if work.is_too_large else "unreadable", work.refusal)
     candidates, rejected = _sort_files(plan, work)
-    choice = Choice()
+    selection = Selection()
     for template in plan.templates:
         if candidates[template.name]:
-            _pick(template, candidates[template.name], choice)
-    lacking = [t.name for t in plan.templates if t.name not in choice.chosen]
-    untouched = not all(candidate.answered for candidate in choice.chosen.values())
+            _pick(template, candidates[template.name], selection)
+    lacking = [t.name for t in plan.templates if t.name not in selection.chosen]
+    untouched = not all(candidate.answered for candidate in selection.chosen.values())
     damaged = [(status, cause) for status, cause in rejected if status != "wrong_notebook"]
     # A blank notebook beside a damaged one is no reason for a zero.
-    if causes := (damaged if lacking or untouched else []) or (rejected if not choice.chosen else []):
+    if causes := (damaged if lacking or untouched else []) or (rejected if not selection.chosen else []):
         raise Ungradable(causes[0][0], *(cause for _, cause in causes))
     others = [repr(name) for name in work.files if name not in EXCHANGE_FILES and name not in plan.files]
-    if not choice.chosen:
+    if not selection.chosen:
         raise Ungradable(
             "no_notebook", f"no notebook was handed in; found {', '.join(others[:5]) or 'nothing'}"
         )
-    choice.notes += [f"{cause}, and was left out" for _, cause in rejected]
-    choice.flags += [f"{name}.ipynb was not handed in, so it earns nothing" for name in lacking]
-    if untouched and others[len(choice.chosen) :]:
-        choice.flags.append(f"a notebook has no answers; is the work in one of {', '.join(others[:5])}?")
+    selection.notes += [f"{cause}, and was left out" for _, cause in rejected]
+    selection.flags += [f"{name}.ipynb was not handed in, so it earns nothing" for name in lacking]
+    if untouched and others[len(selection.chosen) :]:
+        selection.flags.append(f"a notebook has no answers; is the work in one of {', '.join(others[:5])}?")
     reserved = {*plan.files, *(f"{one.name}.ipynb" for one in plan.templates)} - {*plan.editable}
-    beside = next(iter(choice.chosen.values())).path
-    choice.files, strays = data_files(work, beside, reserved, plan.rules.ignored_files)
-    choice.notes += strays
-    return choice
+    beside = next(iter(selection.chosen.values())).path
+    selection.files, strays = data_files(work, beside, reserved, plan.rules.ignored_files)
+    selection.notes += strays
+    return selection
 
 
 def _sort_files(plan: Plan, work: Work) -> tuple[dict[str, list[Candidate]], list[tuple[Status, str]]]:
@@ -103,20 +103,20 @@ def _sort_files(plan: Plan, work: Work) -> tuple[dict[str, list[Candidate]], lis
 def _identify(plan: Plan, path: str, cells: list[Cell]) -> Template | str:
     """The template that these cells came from, or the end of a sentence on why there is none."""
     found = {cell.grade_id for cell in cells} | {cell.source.strip() for cell in cells}
-    if plan.templates[1:] or not plan.templates[0].marks <= found:
+    if plan.templates[1:] or not plan.templates[0].answer_names <= found:
         found |= {name for cell in cells for statement in code_in(cell, ()) for name in statement.binds}
     best = max(
         plan.templates,
-        key=lambda one: (len(one.marks & found), len(one.traits & found), _has_name(path, one)),
+        key=lambda one: (len(one.answer_names & found), len(one.traits & found), _has_name(path, one)),
     )
     rival = max(plan.others, key=lambda lesson: len(plan.others[lesson] & found), default=None)
     if rival and len(plan.others[rival] & found) > len(best.traits & found):
         ours, theirs = best.traits - plan.others[rival], plan.others[rival] - best.traits
-        if _is_mostly_absent(best.marks, found) or (
+        if _is_mostly_absent(best.answer_names, found) or (
             _is_mostly_absent(ours, found) and not _is_mostly_absent(theirs, found)
         ):
             return f"is the notebook of {rival}, not of {plan.lesson}"
-    if best.traits & found or (not best.marks and _has_name(path, best)):
+    if best.traits & found or (not best.answer_names and _has_name(path, best)):
         return best
     return f"holds none of the exercises of {plan.lesson}"
 
@@ -129,14 +129,14 @@ def _has_name(path: str, template: Template) -> bool:
     return path.rpartition("/")[2].lower() == f"{template.name}.ipynb".lower()
 
 
-def _pick(template: Template, candidates: list[Candidate], choice: Choice) -> None:
+def _pick(template: Template, candidates: list[Candidate], selection: Selection) -> None:
     """The most answered one; of equals, the one with the lesson's name, and then the last by name."""
     best = max(candidates, key=lambda one: (one.answered, _has_name(one.path, template), one.path))
-    choice.chosen[template.name] = best
+    selection.chosen[template.name] = best
     if best.path != f"{template.name}.ipynb" or candidates[1:]:
-        choice.notes.append(f"read from {best.path!r}")
-    choice.notes += best.overlay.notes
-    choice.flags += [
+        selection.notes.append(f"read from {best.path!r}")
+    selection.notes += best.overlay.notes
+    selection.flags += [
         f"{other.path!r} also holds answers, and they differ; {best.path!r} was graded"
         for other in candidates
         if other.answered and other.overlay.answers != best.overlay.answers

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from course_utils.grading import by_assert, by_check, by_person
-from course_utils.grading.choose import Choice, Ungradable, choose
+from course_utils.grading.choose import Selection, Ungradable, choose
 from course_utils.grading.holding import Allowance, Witness
 from course_utils.grading.plan import Plan
 from course_utils.grading.rehearsal import Needs, SolutionFails, Trial, rehearse
@@ -90,9 +90,9 @@ class Grader:
     def grade(self, student: str, work: Work) -> Scorecard:
         for _ in range(2):
             try:
-                needs, choice = self.start(), choose(self.plan, work)
-                with self._box(work, choice, needs.limits) as box:
-                    return self._score(student, work, choice, Witness(box, needs.allowance))
+                needs, selection = self.start(), choose(self.plan, work)
+                with self._box(work, selection, needs.limits) as box:
+                    return self._score(student, work, selection, Witness(box, needs.allowance))
             except Ungradable as problem:
                 return new_card(self.plan, student, work, problem.status, *problem.causes)
             except OversizedNotebook as problem:
@@ -107,39 +107,43 @@ class Grader:
 
     def _try_solution(self, limits: Limits) -> Trial:
         work = self.plan.solution
-        choice = choose(self.plan, work)
-        with self._box(work, choice, limits) as box:
-            card = self._score("solution", work, choice, witness := Witness(box, Allowance()))
+        selection = choose(self.plan, work)
+        with self._box(work, selection, limits) as box:
+            card = self._score("solution", work, selection, witness := Witness(box, Allowance()))
             trial = Trial(card, box.usage(), witness.met)
         if self._solutions_box:
             self._solutions_box.reset()
         self._solutions_box = None
         return trial
 
-    def _box(self, work: Work, choice: Choice, limits: Limits) -> Box:
+    def _box(self, work: Work, selection: Selection, limits: Limits) -> Box:
         """A folder as stock would have it, but with the student's own notebooks: ours hold hidden tests."""
         assert self._launcher
-        own = {f"{name}.ipynb": work.files[candidate.path] for name, candidate in choice.chosen.items()}
-        return Box(self._launcher, self.plan.files | choice.files | own, place=self.plan.place, limits=limits)
+        own = {f"{name}.ipynb": work.files[candidate.path] for name, candidate in selection.chosen.items()}
+        return Box(
+            self._launcher, self.plan.files | selection.files | own, place=self.plan.place, limits=limits
+        )
 
-    def _score(self, student: str, work: Work, choice: Choice, witness: Witness) -> Scorecard:
+    def _score(self, student: str, work: Work, selection: Selection, witness: Witness) -> Scorecard:
         plan, box = self.plan, witness.box
-        card = new_card(plan, student, work, "graded", *choice.notes)
-        card.flags += choice.flags
-        card.files = dict(choice.files)
+        card = new_card(plan, student, work, "graded", *selection.notes)
+        card.flags += selection.flags
+        card.files = dict(selection.files)
         for template in plan.templates:
-            answers = choice.chosen[template.name].overlay.answers if template.name in choice.chosen else {}
+            answers = (
+                selection.chosen[template.name].overlay.answers if template.name in selection.chosen else {}
+            )
             ids = [cell.grade_id for cell in template.cells if cell.is_answer]
             card.answers |= {plan.key(template.name, one): answers.get(one, "") for one in ids}
         self._solutions_box = self._solutions_box or Box(
             box.launcher, plan.files, is_shared=True, place=plan.place, limits=box.limits
         )
-        sitting = Sitting(plan, choice.chosen, box, self._solutions_box, witness)
+        sitting = Sitting(plan, selection.chosen, box, self._solutions_box, witness)
         for kind, score in self._scorers.items():
             score(sitting, [question for question in plan.questions if question.kind == kind], card)
         card.absent = [question.id for question in plan.questions if _is_absent(question, sitting, card)]
         for template in plan.templates:
-            if candidate := choice.chosen.get(template.name):
+            if candidate := selection.chosen.get(template.name):
                 notebook = template.notebook | {"cells": candidate.overlay.cells}
                 card.files[f"{template.name}.ipynb"] = json.dumps(notebook).encode()
         card.files |= {name: work.files[name] for name in EXCHANGE_FILES if name in work.files}

@@ -142,7 +142,8 @@ def _place_by_position(
     before, run = -1, []
     for index, anchor in enumerate([*anchors, len(template.cells)]):
         if anchor is None:
-            run += [index] * (index not in taken)
+            if index not in taken:
+                run.append(index)
             continue
         for slot in (before, before + 1, anchor - 1):
             if slot in empty and run:
@@ -167,7 +168,8 @@ def _extras(
         slot = slot_of.get(index, anchor)
         if index not in slot_of and changed[index] and (anchor is None or not template.cells[anchor].is_test):
             is_copy = any(cells[index].source == cells[i].source for i in placed.get(anchor, []))  # type: ignore[arg-type]
-            run += [index] * (not is_copy)
+            if not is_copy:
+                run.append(index)
         elif slot is not None:
             # Helpers written just above an answer go with it.
             extras[slot - 1 if index in slot_of else after] += run

@@ -32,8 +32,8 @@ class Template:
         return cells_of(self.notebook)
 
     @cached_property
-    def marks(self) -> set[str]:
-        return marks_of(self.cells)
+    def answer_names(self) -> set[str]:
+        return answer_names_of(self.cells)
 
     @cached_property
     def traits(self) -> set[str]:
@@ -50,15 +50,15 @@ def defined_in(cell: Cell) -> set[str]:
     return {name for s in statements if s.kind in ("definition", "broken") for name in s.binds}
 
 
-def marks_of(cells: list[Cell]) -> set[str]:
+def answer_names_of(cells: list[Cell]) -> set[str]:
     """The names by which an assignment's answers can be told from another's."""
-    return {mark for cell in cells if cell.is_answer for mark in (cell.grade_id, *defined_in(cell))}
+    return {name for cell in cells if cell.is_answer for name in (cell.grade_id, *defined_in(cell))}
 
 
 def traits_of(cells: Iterable[Cell]) -> set[str]:
     """Two assignments may use the same ids, such as q1, so their text counts too."""
     cells = list(cells)
-    return (marks_of(cells) | prose_of(cells)) - {""}
+    return (answer_names_of(cells) | prose_of(cells)) - {""}
 
 
 def prose_of(cells: list[Cell]) -> set[str]:

@@ -41,7 +41,7 @@ class Intake:
     def describe(self) -> str:
         counts = [f"{count} {outcome}" for outcome, count in sorted(Counter(self.outcomes.values()).items())]
         late = sum(bool(attempt.identity.late) for attempt in self.attempts)
-        total = f"{len(self.outcomes)} submission{'s' * (len(self.outcomes) != 1)}"
+        total = f"{len(self.outcomes)} submission{'' if len(self.outcomes) == 1 else 's'}"
         lines = [
             f"Read {total} from {self.source}: {', '.join(counts)}{f'; {late} flagged late' if late else ''}."
         ]

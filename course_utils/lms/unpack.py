@@ -12,6 +12,7 @@ from course_utils.grading.work import MAX_BYTES, MAX_FILES
 from course_utils.lms.archive import UNREADABLE, Entry, unwrapped, zip_entries
 from course_utils.lms.names import safe_file_name
 from course_utils.record.timestamps import TIMESTAMP
+from course_utils.wording import some_of
 
 _ROOM = MAX_BYTES - 2**16  # leaves some for a timestamp
 _MAX_DEPTH = 8
@@ -45,8 +46,7 @@ def unpack(entries: list[Entry], lesson_files: Collection[str]) -> Unpacked:
         if why:
             left_out.setdefault(why, []).append("/".join(entry.parts)[:100])
     for why, names in left_out.items():
-        more = f" and {len(names) - 3} more" if len(names) > 3 else ""
-        result.notes.append(f"left out {', '.join(map(repr, names[:3]))}{more}: {why}")
+        result.notes.append(f"left out {some_of([repr(name) for name in names], 3)}: {why}")
     return result
 
 

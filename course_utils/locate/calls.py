@@ -78,7 +78,7 @@ def functions(site: Site) -> Iterator[Option]:
             and not is_method
             and not ast.unparse(node.func).startswith("np.")
         ):
-            yield 2 + 0.5 * (other != name), "function", altered(node, func=expression(f"_np.{other}"))
+            yield 2.0 if other == name else 2.5, "function", altered(node, func=expression(f"_np.{other}"))
     if isinstance(node.func, ast.Name):
         for other in [*site.materials.helpers, *site.named("function")]:
             yield 3, "function", altered(node, func=ast.Name(other, ast.Load()))

@@ -82,7 +82,7 @@ class Gauge:
     def nearness(self, got: Outcome) -> list[float]:
         """From 0 to 1 for each part of the result, and then for leaving the arguments alone."""
         if got.kind != "returned":
-            return [0.1 * (got.kind == "unusable")] * len(self.expected) + [RIGHT]
+            return [0.1 if got.kind == "unusable" else 0.0] * len(self.expected) + [RIGHT]
         wrong, parts = wrong_parts(self.checks, got, self.expected), self.checks.parts(got.value) or {}
         each = [
             _nearness(parts.get(name), value) if name in wrong else RIGHT

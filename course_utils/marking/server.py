@@ -38,7 +38,7 @@ _PRESENT = 10  # seconds for which a silent page still counts as looking at its 
 
 
 @dataclass
-class Room:
+class Office:
     """One course's desks, and who is at them."""
 
     course: Course
@@ -67,8 +67,8 @@ class Room:
 
 
 class _Handler(JupyterHandler):
-    def initialize(self, room: Room) -> None:
-        self.room = room
+    def initialize(self, office: Office) -> None:
+        self.office = office
 
     @property
     def content_security_policy(self) -> str:
@@ -86,9 +86,9 @@ class _Handler(JupyterHandler):
 class Page(_Handler):
     @web.authenticated
     async def get(self, lesson: str) -> None:
-        if lesson not in self.room.course.lessons():
+        if lesson not in self.office.course.lessons():
             raise web.HTTPError(404)
-        values = {"lesson": lesson, "course": self.room.course.root, "xsrf": self.xsrf_token.decode()}
+        values = {"lesson": lesson, "course": self.office.course.root, "xsrf": self.xsrf_token.decode()}
         marker = os.environ.get("JUPYTERHUB_USER") or getpass.getuser()
         modules = [name for name in _STATIC if name.endswith(".js")]
         page = panels.templates().get_template("page.html")
@@ -134,11 +134,11 @@ class Api(_Handler):
             clashes = request.action.apply(desk) if request.action else {}
             return views.state(desk, request.question, request.epoch, request.revision) | {"clashes": clashes}
 
-        return await self.room.at_desk(lesson, job)
+        return await self.office.at_desk(lesson, job)
 
     async def _here(self, lesson: str, request: _Request) -> Any:
         place = {"question": request.question, "who": request.who, "marker": request.marker}
-        others = self.room.others(request.page, place | {"lesson": lesson})
+        others = self.office.others(request.page, place | {"lesson": lesson})
         return [one for one in others if one["lesson"] == lesson]
 
     async def _panels(self, lesson: str, request: _Request) -> Any:
@@ -150,33 +150,33 @@ class Api(_Handler):
             return {"question": panels.question_panel(desk, request.question), "answers": answers}
 
         # It only reads, and so need not wait while a large group's marks are written.
-        desk = self.room.desks.get(lesson)
-        return await (asyncio.to_thread(job, desk) if desk else self.room.at_desk(lesson, job))
+        desk = self.office.desks.get(lesson)
+        return await (asyncio.to_thread(job, desk) if desk else self.office.at_desk(lesson, job))
 
     async def _pending(self, lesson: str, _: _Request) -> Any:
-        return await self.room.at_desk(lesson, views.pending)
+        return await self.office.at_desk(lesson, views.pending)
 
     async def _names(self, lesson: str, _: _Request) -> Any:
-        return await self.room.at_desk(lesson, views.names)
+        return await self.office.at_desk(lesson, views.names)
 
     async def _grade(self, lesson: str, _: _Request) -> Any:
         """In a process of its own, which confines students' code as it does from a terminal."""
         command = sys.executable, "-m", "course_utils", "grade", "--", lesson
         pipe = asyncio.subprocess.PIPE
         process = await asyncio.create_subprocess_exec(
-            *command, cwd=self.room.course.root, stdout=pipe, stderr=pipe
+            *command, cwd=self.office.course.root, stdout=pipe, stderr=pipe
         )
         output, errors = (text.decode(errors="replace").strip() for text in await process.communicate())
         return {"said": output.partition("\n")[0] or errors.rpartition("\n")[2]}
 
 
-def add_page(app: ServerApp, room: Room) -> None:
+def add_page(app: ServerApp, office: Office) -> None:
     routes = {
         r"mark/([^/]+)/": Page,
         r"mark/[^/]+/([a-z]+\.(?:js|css))": Static,
         r"mark/([^/]+)/api/(state|here|panels|pending|names|grade)": Api,
     }
-    handlers = [(url_path_join(app.base_url, path), one, {"room": room}) for path, one in routes.items()]
+    handlers = [(url_path_join(app.base_url, path), one, {"office": office}) for path, one in routes.items()]
     app.web_app.add_handlers(".*$", handlers)
 
 
@@ -185,16 +185,16 @@ def _jupyter_server_extension_points() -> list[dict[str, str]]:
 
 
 def _load_jupyter_server_extension(app: ServerApp) -> None:
-    add_page(app, Room(open_course(Path(app.root_dir))))
+    add_page(app, Office(open_course(Path(app.root_dir))))
 
 
 def serve(course: Course, lesson: str, options: list[str]) -> None:
     """A server for this page alone. The class is read first, so that a fault is told in the terminal."""
-    room, path = Room(course), f"/mark/{quote(lesson, safe='')}/"
-    if not views.state(room.desk(lesson), "", "", 0)["size"]:
+    office, path = Office(course), f"/mark/{quote(lesson, safe='')}/"
+    if not views.state(office.desk(lesson), "", "", 0)["size"]:
         raise CourseError(f"Nobody has handed in {lesson}. `course grade {lesson} DOWNLOAD` comes first.")
     app: Any = ServerApp.instance(allow_root=True, terminals_enabled=False, default_url=path)
     app.default_services = ("auth", "api", "security", "shutdown")  # its link opens no kernel and no file
     app.initialize([f"--ServerApp.root_dir={course.root}", *options], find_extensions=False)
-    add_page(app, room)
+    add_page(app, office)
     app.start()

@@ -16,6 +16,7 @@ from course_utils.record.assignment import Assignment
 from course_utils.record.facts import Comment, Mark
 from course_utils.record.grades import Grade
 from course_utils.record.ledger import Ledger, open_ledger
+from course_utils.wording import for_terminal
 
 _COLUMNS = ("student", "question", "answer", "score", "max_score", "comment", "key")
 _MAX_ANSWER = 30_000  # a cell of Excel's holds 32,767 characters
@@ -35,7 +36,7 @@ class _Row:
 
 
 @dataclass
-class Outcome:
+class SheetImport:
     facts: list[Mark | Comment] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
@@ -43,7 +44,7 @@ class Outcome:
         marks = sum(isinstance(fact, Mark) for fact in self.facts)
         lines = [f"Marks saved: {marks}. Comments saved: {len(self.facts) - marks}."]
         lines += [f"Not applied: {problem}" for problem in self.problems]
-        return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+        return for_terminal(lines)
 
 
 def export_marks(assignment: Assignment, path: Path) -> int:
@@ -105,7 +106,7 @@ def _exported(grade: Grade, question: Question) -> list[str]:
     return [grade.student, question.id, answer, score, show_number(question.points), comment, key]
 
 
-def import_marks(assignment: Assignment, path: Path, marker: str) -> Outcome:
+def import_marks(assignment: Assignment, path: Path, marker: str) -> SheetImport:
     rows = _read(path)
     with open_ledger(assignment) as ledger:
         outcome = _outcome(ledger, rows, marker)
@@ -122,8 +123,8 @@ def _read(path: Path) -> list[_Row]:
     return [row for row in rows if row.key or (row.question and (row.score or row.comment))]
 
 
-def _outcome(ledger: Ledger, rows: list[_Row], marker: str) -> Outcome:
-    answers, outcome = _answers(ledger), Outcome()
+def _outcome(ledger: Ledger, rows: list[_Row], marker: str) -> SheetImport:
+    answers, outcome = _answers(ledger), SheetImport()
     students = {grade.student for grade, _ in answers.values()}
     wanted: dict[str, dict[tuple[Mark | Comment, ...], _Row]] = defaultdict(dict)
     for row in rows:

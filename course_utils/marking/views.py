@@ -66,8 +66,7 @@ def _copies(desk: Desk, question: Question) -> dict[str, str]:
     words: dict[str, str] = {}
     for copy in desk.copies:
         if copy.cell == question.answer:
-            what = "rare wrong code" if copy.is_code else "long answer"
-            shared = f"{len(copy.students)} students handed in this same {what}."
+            shared = f"{len(copy.students)} students handed in this same {copy.what}."
             words |= dict.fromkeys(
                 copy.students, "It holds the text of source/." if copy.of_source else shared
             )

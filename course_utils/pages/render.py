@@ -10,21 +10,18 @@ from markupsafe import Markup
 
 from course_utils.pages.markup import markdown, python
 from course_utils.templating import environment
+from course_utils.wording import counted
 
 
 def _points(value: float) -> str:
     return f"{round(value, 2):g}"
 
 
-def _counted(count: float, noun: str) -> str:
-    return f"{count:,g} {noun}{'' if count == 1 else 's'}"
-
-
 @cache
 def _templates() -> Environment:
     templates = environment("course_utils.pages")
     templates.auto_reload = False
-    templates.filters |= {"markdown": markdown, "python": python, "points": _points, "counted": _counted}
+    templates.filters |= {"markdown": markdown, "python": python, "points": _points, "counted": counted}
     style = templates.get_template("page.css").render()
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     templates.globals |= {"style": Markup(style), "style_digest": digest}

@@ -46,26 +46,26 @@ def results_for(plan: Plan, work: Work) -> Results:
         )
     try:
         with Grader(plan) as grader:
-            record = grader.grade("student", work)
+            card = grader.grade("student", work)
     except SolutionFails as error:
         click.echo(f"For the instructor: {error}")  # it may quote a hidden test
         return not_graded("The assignment's own solution does not pass here. Please tell your instructor.")
-    for flag in record.flags:  # Gradescope shows standard output to instructors only
+    for flag in card.flags:  # Gradescope shows standard output to instructors only
         click.echo(f"For the instructor: {flag!a}")
-    if record.status != "graded":
-        next_step = "Please tell your instructor." if record.status == "grader_error" else "Hand it in again."
-        return not_graded(f"Cause: {'; '.join(record.notes)}. {next_step}")
-    if held := [result.held for result in record.exercises.values() if result.held]:
-        so_far = "" if _hidden_tests(plan) else f" has earned {record.score:g} so far, and"
+    if card.status != "graded":
+        next_step = "Please tell your instructor." if card.status == "grader_error" else "Hand it in again."
+        return not_graded(f"Cause: {'; '.join(card.notes)}. {next_step}")
+    if held := [result.held for result in card.exercises.values() if result.held]:
+        so_far = "" if _hidden_tests(plan) else f" has earned {card.score:g} so far, and"
         return not_graded(
             f"It{so_far} lost points to a limit of the grader's: {held[0]}. "
             "Please tell your instructor, or do without that and hand it in again."
         )
-    lines = [f"Note: {note}" for note in record.notes]
+    lines = [f"Note: {note}" for note in card.notes]
     if manual := manual_questions(plan):
         lines.append(f"Not in this score, as your instructor marks them: {', '.join(manual)}.")
-    tests = [_test(plan, record, question) for question in plan.questions if question.is_automatic]
-    return {**_AS_TEXT, "score": record.score, "output": "\n".join(lines), "tests": tests}
+    tests = [_test(plan, card, question) for question in plan.questions if question.is_automatic]
+    return {**_AS_TEXT, "score": card.score, "output": "\n".join(lines), "tests": tests}
 
 
 def _test(plan: Plan, card: Scorecard, question: Question) -> Results:

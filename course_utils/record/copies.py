@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from course_utils.notebook.cells import cells_of
 from course_utils.record.assignment import Assignment, as_released
 from course_utils.record.grades import Grade
+from course_utils.wording import some_of
 
 # In characters of the student's own, spaces apart. Right code has few ways to be written, so it needs most.
 MIN_PROSE, MIN_RIGHT_CODE, MIN_WRONG_CODE = 120, 300, 150
 _RARE, _RARE_SHARE = 3, 0.02  # a mistake is rare if no more students than the larger of these make it
-_NAMED = 5
 _SOLUTION = re.compile(r"BEGIN SOLUTION[^\n]*(.*?)[^\n]*END SOLUTION", re.DOTALL)
 
 
@@ -23,12 +23,14 @@ class Copy:
     of_source: bool = False
     is_code: bool = False
 
+    @property
+    def what(self) -> str:
+        return "rare wrong code" if self.is_code else "long answer"
+
     def describe(self) -> str:
         if self.of_source:
             return f"possible copy: {self.cell} holds the text of source/"
-        more = f" and {len(self.students) - _NAMED} more" if len(self.students) > _NAMED else ""
-        what = "rare wrong code" if self.is_code else "long answer"
-        return f"possible copy: {self.cell} is the same {what} from {', '.join(self.students[:_NAMED])}{more}"
+        return f"possible copy: {self.cell} is the same {self.what} from {some_of(self.students)}"
 
 
 def with_copies(assignment: Assignment, grades: list[Grade]) -> list[Grade]:

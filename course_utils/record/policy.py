@@ -12,7 +12,7 @@ import tomlkit
 from course_utils.errors import CourseError, did_you_mean
 from course_utils.files import read_toml, write_atomically
 from course_utils.record.course import Course
-from course_utils.record.timestamps import read_duration, read_time, read_zone, show_duration
+from course_utils.record.timestamps import NoZone, read_duration, read_time, read_zone, show_duration
 
 DEADLINES = "deadlines.toml"
 _KEYS = ("due", "timezone", "grace", "percent_per_day", "cap", "untimed", "extensions")
@@ -144,7 +144,7 @@ def _time(what: str, value: object, zone: tzinfo | None) -> datetime:
     try:
         return read_time(text, zone, zone, day=True)
     except CourseError as error:
-        advice = " Set the timezone, such as America/New_York." if "no time zone" in str(error) else ""
+        advice = " Set the timezone, such as America/New_York." if isinstance(error, NoZone) else ""
         raise CourseError(f"{what} {error}{advice}") from None
 
 

@@ -10,8 +10,7 @@ from course_utils.record.facts import EVERYONE, Comment, Mark, Ruling
 from course_utils.record.grades import Grade
 from course_utils.record.ledger import Ledger
 from course_utils.record.timestamps import read_time
-
-_NAMED = 5  # students, for each cause
+from course_utils.wording import some_of
 
 
 def settle(
@@ -120,6 +119,5 @@ def waiting(lesson: str, grades: list[Grade], kinds: Collection[str] = ()) -> It
     for (remedy, cause), students in sorted(causes.items()):
         if remedy != last:
             yield f"Not final until `{remedy}`:"
-        more = f" and {len(students) - _NAMED} more" if len(students) > _NAMED else ""
-        yield f"  {cause} ({', '.join(list(students)[:_NAMED])}{more})"
+        yield f"  {cause} ({some_of(list(students))})"
         last = remedy

@@ -21,6 +21,10 @@ _UNITS = {"weeks": 604800, "days": 86400, "hours": 3600, "minutes": 60, "seconds
 _AMOUNT = r"(\d{1,6}(?:\.\d+)?)\s*(w|weeks?|d|days?|h|hrs?|hours?|m|mins?|minutes?|s|secs?|seconds?)[\s,]*"
 
 
+class NoZone(CourseError):
+    """The time would be sure if a zone were set."""
+
+
 def read_zone(name: str) -> tzinfo:
     """The zone with this name in the tz database, in any letter case."""
     try:
@@ -51,7 +55,7 @@ def read_time(
         if moment.tzinfo is None:
             zone = _zone_called(named["zone"], moment.year, local) if named else default
             if zone is None:
-                raise CourseError("has no time zone")
+                raise NoZone("has no time zone")
             moment = moment.replace(tzinfo=zone)
             if tz.datetime_ambiguous(moment) or not tz.datetime_exists(moment):
                 raise CourseError(
@@ -59,7 +63,7 @@ def read_time(
                 )
         moment.astimezone(UTC)  # an impossible offset fails only when it is used
     except CourseError as error:
-        raise CourseError(f"{text[:60]!r} {str(error).rstrip('.')}.") from None
+        raise type(error)(f"{text[:60]!r} {str(error).rstrip('.')}.") from None
     except (ValueError, OverflowError):
         raise CourseError(f"{text[:60]!r} is not a time such as 2030-01-31 23:59 -0800.") from None
     return moment

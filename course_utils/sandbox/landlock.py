@@ -44,7 +44,7 @@ def writable(path: str) -> Rule:
 def restrict(rules: Iterable[Rule], abi: int) -> None:
     """From now on, this process and all that it starts can open only what `rules` allow."""
     known = _KNOWN.get(abi, _EVERYTHING)
-    attributes = struct.pack("QQQ", known, 0, _SCOPE_SOCKETS_AND_SIGNALS * (abi >= SCOPES_SIGNALS))
+    attributes = struct.pack("QQQ", known, 0, _SCOPE_SOCKETS_AND_SIGNALS if abi >= SCOPES_SIGNALS else 0)
     ruleset = call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
     for descriptor, access in rules:
         call("syscall", _ADD_RULE, ruleset, 1, struct.pack("=Qi", access & known, descriptor), 0)

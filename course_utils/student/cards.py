@@ -7,7 +7,7 @@ from typing import Any
 
 from course_utils.judge.choices import Menu
 from course_utils.judge.result import Result
-from course_utils.student.steps import Step
+from course_utils.student.steps import NextStep
 
 
 def show_result(result: Result) -> None:
@@ -26,10 +26,10 @@ def show_menu(name: str, menu: Menu) -> None:
 
 
 def show_note(text: str) -> None:
-    show_step(Step(text))
+    show_step(NextStep(text))
 
 
-def show_step(step: Step) -> None:
+def show_step(step: NextStep) -> None:
     _show(f"{step.text}\n{step.code}".strip(), "step", step=step)
 
 

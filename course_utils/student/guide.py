@@ -8,10 +8,10 @@ from types import FrameType, TracebackType
 from typing import Any
 
 from course_utils.errors import CourseError
-from course_utils.student.attempts import Namespace
+from course_utils.student.answers import Namespace
 from course_utils.student.cards import show_step
 from course_utils.student.library import current_suite
-from course_utils.student.steps import Step, step_for
+from course_utils.student.steps import NextStep, step_for
 
 _PACKAGE = str(Path(__file__).parents[1])
 
@@ -27,19 +27,19 @@ def _handle(shell: Any, kind: type, error: BaseException, tb: TracebackType, tb_
     try:
         step = _step(error, [frame for frame, _ in traceback.walk_tb(tb)], shell.user_ns)
     except CourseError as problem:
-        step = Step(str(problem))
+        step = NextStep(str(problem))
     if step:
         show_step(step)
     else:
         shell.showtraceback((kind, error, tb), tb_offset=tb_offset)
 
 
-def _step(error: BaseException, frames: list[FrameType], namespace: Namespace) -> Step | None:
+def _step(error: BaseException, frames: list[FrameType], namespace: Namespace) -> NextStep | None:
     if isinstance(error, CourseError):
-        return Step(str(error))
+        return NextStep(str(error))
     if isinstance(error, KeyboardInterrupt):
         is_ours = any(frame.f_code.co_filename.startswith(_PACKAGE) for frame in frames)
-        return Step("Stopped. Run this cell again when you like.") if is_ours else None
+        return NextStep("Stopped. Run this cell again when you like.") if is_ours else None
     if not (suite := current_suite(namespace)):
         return None
     code = frames[-1].f_code
@@ -50,5 +50,5 @@ def _step(error: BaseException, frames: list[FrameType], namespace: Namespace) -
         return step_for({error.name}, namespace, in_function and not is_given) if error.name else None
     if code.co_name in suite.exercises:
         todo = "Put your code in place of its `raise NotImplementedError()`, and run that cell."
-        return Step(f"`{code.co_name}` is not written yet. {todo}")
+        return NextStep(f"`{code.co_name}` is not written yet. {todo}")
     return None

@@ -58,19 +58,19 @@ def _suite_of(path: Path, cells: list[Cell]) -> Suite:
     return best
 
 
-def describe(record: Scorecard) -> str:
-    passed = sum(result.state == "passed" for result in record.exercises.values())
-    answered = [result for result in record.exercises.values() if result.state == "answered"]
+def describe(card: Scorecard) -> str:
+    passed = sum(result.state == "passed" for result in card.exercises.values())
+    answered = [result for result in card.exercises.values() if result.state == "answered"]
     later = f" Another {sum(r.max_score for r in answered):g} are answered, to be judged in grading."
     return "\n".join(
         [
             *(
                 r.headline if r.is_done or r.state == "not_attempted" else r.message
-                for r in record.exercises.values()
+                for r in card.exercises.values()
             ),
-            *(f"note: {note}" for note in record.notes),
-            f"\n{record.lesson}: {passed} of {len(record.exercises)} exercises pass; "
-            f"{record.score:g} of {record.max_score:g} points on the public cases."
+            *(f"note: {note}" for note in card.notes),
+            f"\n{card.lesson}: {passed} of {len(card.exercises)} exercises pass; "
+            f"{card.score:g} of {card.max_score:g} points on the public cases."
             f"{later if answered else ''}",
         ]
     )

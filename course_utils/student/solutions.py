@@ -11,7 +11,7 @@ from contextlib import suppress
 from course_utils.errors import CourseError, did_you_mean
 from course_utils.judge.suite import Suite
 from course_utils.notebook.cells import Cell, read_cells
-from course_utils.student.attempts import Attempt, Function, Namespace, find_attempt
+from course_utils.student.answers import Function, LiveAnswer, Namespace, find_answer
 from course_utils.student.cards import show, show_note, show_versions
 from course_utils.student.library import current_suite, source_notebook
 from course_utils.student.saved import saved_cells, written_answers, written_questions
@@ -30,19 +30,19 @@ def solution(exercise: Function | str) -> None:
     if suite and isinstance(exercise, str) and exercise not in suite.exercises:
         _show_model_answer(suite, exercise, namespace)
     else:
-        _show_worked(find_attempt(exercise, namespace))
+        _show_worked(find_answer(exercise, namespace))
 
 
-def _show_worked(attempt: Attempt) -> None:
-    name = attempt.name
-    if not (cells := _source_cells(attempt.suite)):
+def _show_worked(answer: LiveAnswer) -> None:
+    name = answer.name
+    if not (cells := _source_cells(answer.suite)):
         show_note(_ABSENT)
-    elif attempt.result().state == "not_attempted":
+    elif answer.result().state == "not_attempted":
         show_note(f"Have a go at `{name}` first, and run its cell. `hint({name})` will get you started.")
     else:
         versions = {}
         with suppress(OSError, TypeError):  # Python keeps no text for some functions
-            versions[f"Your {name}"] = _without_docstring(inspect.getsource(attempt.function))
+            versions[f"Your {name}"] = _without_docstring(inspect.getsource(answer.function))
         for cell in cells:
             if cell.is_answer and cell.grade_id == name:
                 versions["A worked solution"] = _without_docstring(_model(cell))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import course_utils
 from course_utils.judge.suite import Suite
 from course_utils.notebook.statements import Statement, split_statements
-from course_utils.student.attempts import Namespace, passes
+from course_utils.student.answers import Namespace, passes
 from course_utils.student.library import current_suite
 from course_utils.student.saved import saved_cells
 
@@ -15,7 +15,7 @@ CATCH_UP = "Choose Run > Run All Above Selected Cell, and then run this one agai
 
 
 @dataclass(frozen=True)
-class Step:
+class NextStep:
     text: str
     catch_up: bool = False  # running the cells above is the cure, so a button can do it
     code: str = ""  # to be pasted into a cell
@@ -30,14 +30,14 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
-def step_for_this_cell(namespace: Namespace) -> Step | None:
+def step_for_this_cell(namespace: Namespace) -> NextStep | None:
     """Asked before a demo starts, so that it does not train for a minute and then miss a name."""
     statements = split_statements(_running(namespace))
     bound = {name for statement in statements for name in statement.binds}
     return step_for({name for statement in statements for name in statement.reads} - bound, namespace)
 
 
-def step_for(names: set[str], namespace: Namespace, in_answer: bool = False) -> Step | None:
+def step_for(names: set[str], namespace: Namespace, in_answer: bool = False) -> NextStep | None:
     """The way to get a missing one of `names` defined, or None if the learner's own code is at fault.
 
     An answer should read none of the notebook's variables, so for one only imports and functions count.
@@ -52,7 +52,7 @@ def _running(namespace: Namespace) -> str:
     return str(namespace.get("_ih", [""])[-1]).strip()
 
 
-def _step_for(name: str, suite: Suite, namespace: Namespace, in_answer: bool) -> Step | None:
+def _step_for(name: str, suite: Suite, namespace: Namespace, in_answer: bool) -> NextStep | None:
     above, below = _around_this_cell(suite, namespace)
 
     def makers(sources: Sequence[str]) -> list[tuple[str, Statement]]:
@@ -62,21 +62,21 @@ def _step_for(name: str, suite: Suite, namespace: Namespace, in_answer: bool) ->
     if found := makers(above):
         return _run_above(name, found[0][1], suite, namespace)
     if any(statement.kind == "definition" for _, statement in makers(below)):
-        return Step(f"`{name}` is defined further down. Run its cell first, and then this one.")
+        return NextStep(f"`{name}` is defined further down. Run its cell first, and then this one.")
     if name in suite.exercises:
         checks = suite.exercises[name]
         starts = {"function": f"def {name}({', '.join(checks.parameters)}):", "class": f"class {name}:"}
         start = starts.get(checks.kind, f"{name} = ...")
-        return Step(f"No cell defines `{name}`. Its answer should start with this line:", code=start)
+        return NextStep(f"No cell defines `{name}`. Its answer should start with this line:", code=start)
     paste = f"No cell above makes `{name}`. Put this in a new cell above, and run it:"
     if name in course_utils.__all__:
-        return Step(paste, code=f"from course_utils import {name}")
+        return NextStep(paste, code=f"from course_utils import {name}")
     kept = {statement.text for source in below for statement in split_statements(source)}
     for source, statement in makers([source for source, _ in suite.given])[:1]:
         if statement.kind == "import":
-            return Step(paste, code=statement.text)
+            return NextStep(paste, code=statement.text)
         if statement.text not in kept:
-            return Step(paste, code=source)
+            return NextStep(paste, code=source)
     return None
 
 
@@ -91,16 +91,18 @@ def _around_this_cell(suite: Suite, namespace: Namespace) -> tuple[list[str], li
     return sources[:place], sources[place:]
 
 
-def _run_above(name: str, maker: Statement, suite: Suite, namespace: Namespace) -> Step:
+def _run_above(name: str, maker: Statement, suite: Suite, namespace: Namespace) -> NextStep:
     if maker.kind == "broken":
-        return Step(f"The cell that defines `{name}` cannot run ({maker.syntax_error}). Mend it, and run it.")
+        return NextStep(
+            f"The cell that defines `{name}` cannot run ({maker.syntax_error}). Mend it, and run it."
+        )
     needs = [one for one in suite.exercises if "ready" in maker.reads and one in maker.reads]
     cause = "has not run since the kernel started"
     if needs and all(one in namespace for one in needs):
         cause = "has yet to run with your answers"
         if waiting := [one for one in needs if not passes(suite, one, namespace, {})]:
-            return Step(
+            return NextStep(
                 f"This cell needs `{name}`, from a cell above that is waiting for {_listed(waiting)}. "
                 "Finish that first, and then run the cells from there to here."
             )
-    return Step(f"This cell needs `{name}`, from a cell above that {cause}. {CATCH_UP}", catch_up=True)
+    return NextStep(f"This cell needs `{name}`, from a cell above that {cause}. {CATCH_UP}", catch_up=True)

@@ -15,6 +15,7 @@ from course_utils.student.library import installed_lessons
 from course_utils.student.merge import Merged, fingerprint, merge
 from course_utils.student.progress import progress_table
 from course_utils.student.releases import base_of, is_behind, record
+from course_utils.wording import counted
 
 START = "Start.ipynb"
 _START_PAGE = Path(__file__).parent / "templates" / START
@@ -107,12 +108,13 @@ def _update(folder: Path, notebook: Path, released: Path) -> str:
         write_atomically(kept, notebook.read_bytes())
         write_atomically(notebook, json.dumps(merged.notebook, indent=1) + "\n")
         lines = [
-            f"{notebook.stem}: {_cells(merged.renewed)} renewed. Your answers and your own cells are as they "
-            f"were, and the old file is kept as {kept.name}."
+            f"{notebook.stem}: {counted(merged.renewed, 'cell')} renewed. Your answers and your own cells "
+            f"are as they were, and the old file is kept as {kept.name}."
         ]
     if merged.doubled:
         lines.append(
-            f"  You had changed {_cells(merged.doubled)} of those: your version is above the new one."
+            f"  You had changed {counted(merged.doubled, 'cell')} of those: "
+            "your version is above the new one."
         )
     if merged.restarted:
         names = ", ".join(merged.restarted)
@@ -130,7 +132,3 @@ def _merged(folder: Path, notebook: Path, released: Path) -> Merged:
 def _spare_name(notebook: Path) -> Path:
     names = (notebook.with_stem(f"{notebook.stem}-old-{number}") for number in count(1))
     return next(path for path in names if not path.exists())
-
-
-def _cells(number: int) -> str:
-    return "1 cell" if number == 1 else f"{number} cells"

@@ -23,7 +23,7 @@ Namespace = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Attempt:
+class LiveAnswer:
     suite: Suite
     name: str
     function: Any  # or the class, or the value of the variable
@@ -57,14 +57,14 @@ class Attempt:
 
 
 def passes(suite: Suite, name: str, namespace: Namespace, known: dict[str, Result]) -> bool:
-    return name in namespace and Attempt(suite, name, namespace[name], namespace).result(known).is_done
+    return name in namespace and LiveAnswer(suite, name, namespace[name], namespace).result(known).is_done
 
 
-def find_attempt(function: Function | str, namespace: Namespace) -> Attempt:
+def find_answer(function: Function | str, namespace: Namespace) -> LiveAnswer:
     """The exercise that `function` answers. `namespace` is the caller's, where a name is looked up."""
     if isinstance(function, str):
         if (suite := current_suite(namespace)) and function in suite.variables:
-            return Attempt(suite, function, namespace.get(function), namespace)
+            return LiveAnswer(suite, function, namespace.get(function), namespace)
         if function not in namespace:
             _suites_with([function])
             raise CourseError(f"Run the cell that defines `{function}`, then pass it without quotes.")
@@ -79,7 +79,9 @@ def find_attempt(function: Function | str, namespace: Namespace) -> Attempt:
     if not any(namespace.get(name) is function for name in names):
         namespace = getattr(inspect.unwrap(function), "__globals__", namespace)
     suites = _suites_with(names)
-    found = [Attempt(s, name, function, namespace) for name in names for s in suites if name in s.exercises]
+    found = [
+        LiveAnswer(s, name, function, namespace) for name in names for s in suites if name in s.exercises
+    ]
     return max(found, key=_likeness) if found[1:] else found[0]
 
 
@@ -96,7 +98,7 @@ def _suites_with(names: list[str]) -> list[Suite]:
     return suites
 
 
-def _likeness(attempt: Attempt) -> tuple[int, int]:
+def _likeness(answer: LiveAnswer) -> tuple[int, int]:
     """Two lessons can use one name, as with gradient_descent."""
-    parameters = inspect.signature(attempt.function).parameters.keys() & attempt.checks.parameters
-    return len(parameters), len(attempt.suite.exercises.keys() & attempt.namespace.keys())
+    parameters = inspect.signature(answer.function).parameters.keys() & answer.checks.parameters
+    return len(parameters), len(answer.suite.exercises.keys() & answer.namespace.keys())
