@@ -18,7 +18,7 @@ from course_utils.record.ledger import secret_of
 def test_a_new_course_takes_a_lesson_and_keeps_its_exercises_from_students(tmp_path):
     run(tmp_path, "course", "init", "new")
     run(tmp_path / "new", "course", "new", "stats")
-    for copy in ("exercises.py~", "exercises (1).py", "Copy of exercises.py"):
+    for copy in ("exercises.py~", "exercises (1).py", "Copy of exercises.py", "stats.ipynb.bak"):
         shutil.copy(tmp_path / "new/source/stats/exercises.py", tmp_path / "new/source/stats" / copy)
     run(tmp_path / "new", "nbgrader", "generate_assignment", "stats", "--force")
     assert sorted(path.name for path in (tmp_path / "new/release/stats").iterdir()) == [

@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 import tracemalloc
+from dataclasses import replace
 
 import pytest
 from courses import make_course, open_gradebook, run, submit
@@ -27,6 +28,7 @@ from course_utils.errors import CourseError
 from course_utils.record import history
 from course_utils.record.assignment import Assignment
 from course_utils.record.course import open_course
+from course_utils.record.facts import Ruling
 from course_utils.record.imports import undo_import
 from course_utils.record.ledger import open_ledger
 from course_utils.record.policy import edit_policy
@@ -85,6 +87,34 @@ def test_a_question_that_is_worth_nothing_or_dropped_keeps_its_marks_aside(cours
     write_source(course)
     regrade(course)
     assert finals(course)["s001"] == 22
+
+
+def test_a_mark_never_moves_to_another_notebooks_question(course):
+    second = course.source(HW) / "part2.ipynb"
+    second.write_text((course.source(HW) / "hw.ipynb").read_text().replace("# hw", "# part2"))
+    both = {"hw.ipynb": notebook(), "part2.ipynb": notebook(why="For another reason.", title="part2")}
+    download(course, {blackboard("s001", 10, name): work for name, work in both.items()})
+    regrade(course)
+    assert {key: one.score for key, one in grades(course)["s001"].standings.items() if "why" in key} == {
+        "hw/why": 2,
+        "part2/why": None,
+    }
+    with open_ledger(Assignment(course, HW)) as ledger:
+        ledger.add([ledger.grade("s001").mark("part2/why", 0.5)])
+    second.unlink()
+    regrade(course)
+    assert finals(course)["s001"] == 22
+
+
+def test_a_held_score_is_settled_for_just_the_question_that_was_named(course):
+    with open_ledger(Assignment(course, HW)) as ledger:
+        card = ledger.grade("s001").card
+        held = replace(card.exercises["test"], state="failed", score=0, held="a cause")
+        ledger.add_cards([replace(card, exercises={"test": held})])
+        settle(ledger, "held", "full", about="test")
+        (ruling,) = ledger.of(Ruling)[""]
+        ledger.add([Ruling("held", "a cause", "", "s001")])  # as Undo on the marking page leaves
+    assert (ruling.subject, finals(course)["s001"]) == ("test: a cause", 22)
 
 
 def test_no_mark_counts_above_its_maximum(course):

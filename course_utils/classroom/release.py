@@ -40,9 +40,9 @@ class _Errors(logging.Handler):
 
 
 def withheld(course: Course, lesson: str) -> list[str]:
-    """Patterns for the files that students never get. Editors leave copies of exercises.py beside it."""
+    """Patterns for the files that students never get. Editors and merges leave copies, such as hw.ipynb~."""
     private = [f"*{DECLARATIONS.replace('.', '*.')}*", "__pycache__", ".ipynb_checkpoints"]
-    ours = [ANY_RUBRIC, *(private if Assignment(course, lesson).has_checks else [])]
+    ours = [ANY_RUBRIC, "*.ipynb?*", *(private if Assignment(course, lesson).has_checks else [])]
     return [*course.directory.ignore, *ours]
 
 

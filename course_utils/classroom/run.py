@@ -133,11 +133,15 @@ def _is_up_to_date(ledger: Ledger, student: str) -> bool:
     if any(doubt.kind == "held" for doubt in ledger.grade(student).doubts):  # the cause may have been cured
         return False
     try:
-        return (
-            card.status != "grader_error" and msgspec.json.decode(view.read_bytes(), type=Scorecard) == card
-        )
+        shown = msgspec.json.decode(view.read_bytes(), type=Scorecard)
+        return card.status != "grader_error" and shown == _public(card)
     except (OSError, msgspec.MsgspecError):  # autograded/ has to be made again
         return False
+
+
+def _public(card: Scorecard) -> Scorecard:
+    """autograded/ may be handed to students, so it quotes no hidden case."""
+    return replace(card, exercises={name: replace(one, evidence="") for name, one in card.exercises.items()})
 
 
 def _grade_and_record(assignment: Assignment, stale: dict[str, str], options: Options, run: Run) -> None:
@@ -165,8 +169,7 @@ def _grade_and_record(assignment: Assignment, stale: dict[str, str], options: Op
         """Its files leave memory at once, and go into autograded/ when the card is a fact."""
         files = (plan.files if card.files else {}) | card.files
         card = replace(card, checks=checks, engine=engine_digest(), files={})
-        public = {name: replace(result, evidence="") for name, result in card.exercises.items()}
-        files[RESULT] = b'{"format": %d, %b' % (FORMAT, to_json(replace(card, exercises=public))[1:])
+        files[RESULT] = b'{"format": %d, %b' % (FORMAT, to_json(_public(card))[1:])
         folders = [staged.get(one) or course.autograded(one, lesson) for one in holders[-1:]]
         copies = {name: folder / name for folder in folders for name in large}
         staged[card.student] = stage(course.autograded(card.student, lesson), files, copies)

@@ -63,11 +63,16 @@ class Assignment:
         return sum(question.points for question in self.questions)
 
     def key_now(self, key: str) -> str:
-        """A stored key still finds its cell when a notebook has been added or renamed."""
-        if key in self.cells:
-            return key
-        alike = [one for one, (_, cell) in self.cells.items() if cell.grade_id == key.rpartition("/")[2]]
-        return alike[0] if len(alike) == 1 else key
+        """A stored key, as it is written now that the assignment has more or fewer notebooks."""
+        notebook, _, grade_id = key.rpartition("/")
+        return key_of(notebook, grade_id, len(self.notebooks)) if notebook in self.notebooks else key
+
+    def heirs(self, key: str) -> list[str]:
+        """The cells that a stored key could mean, once its notebook has been renamed or is one of several."""
+        notebook, _, grade_id = key.rpartition("/")
+        if key in self.cells or notebook in self.notebooks:
+            return []
+        return [one for one, (_, cell) in self.cells.items() if cell.grade_id == grade_id]
 
     def answer_digests(self, card: Scorecard) -> dict[str, str]:
         """What a mark or a comment on each cell belongs to. An assert could rest on any code answer."""

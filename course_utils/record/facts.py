@@ -162,6 +162,10 @@ def by_student(facts: Iterable[T]) -> dict[str, list[T]]:
     return groups
 
 
-def ruled(rulings: Iterable[Ruling], matter: str, subject: str = "") -> str | None:
-    decisions = [one.decision for one in rulings if (one.matter, one.subject) == (matter, subject)]
-    return decisions[-1] if decisions else None
+def ruled(rulings: Iterable[Ruling], matter: str, *subjects: str) -> str:
+    """The decision that holds for one student: their own, unless it was taken back, or else the class's."""
+    latest = {
+        r.student: r.decision for r in rulings if r.matter == matter and r.subject in (subjects or [""])
+    }
+    everyones = latest.pop(EVERYONE, "")
+    return next(iter(latest.values()), "") or everyones

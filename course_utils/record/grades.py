@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from course_utils.grading.scorecard import Scorecard, Status
 from course_utils.record.assignment import Assignment
@@ -15,6 +15,7 @@ from course_utils.record.facts import Comment, Mark, Ruling, ruled
 from course_utils.record.identity import Identity
 from course_utils.record.standings import Standing, is_on, standing_of, with_excuses
 
+Said = TypeVar("Said", Mark, Comment)
 _PASSED_OVER = {
     "no notebook": "a later download holds no notebook from this student, so the earlier one counts",
     "older": "the last download holds an attempt that a later one had replaced, so the later one counts",
@@ -155,12 +156,11 @@ def grade_of(facts: Dossier, assignment: Assignment, deadline: Deadline) -> Grad
 def _scored(grade: Grade, facts: Dossier, assignment: Assignment, deadline: Deadline) -> Grade:
     card, answers = grade.card, assignment.answer_digests(grade.card)
     marks, comments = defaultdict(list), {}
-    for mark in facts.marks:
-        marks[assignment.key_now(mark.question)].append(mark)
-    for comment in facts.comments:
-        cell = assignment.key_now(comment.cell)
-        if cell in answers and (not comment.work or is_on(comment, card, answers[cell])):
-            comments[cell] = comment.text
+    for key, mark in _by_cell(assignment, [(mark.question, mark) for mark in facts.marks]):
+        marks[key].append(mark)
+    for key, comment in _by_cell(assignment, [(comment.cell, comment) for comment in facts.comments]):
+        if key in answers and (not comment.work or is_on(comment, card, answers[key])):
+            comments[key] = comment.text
     standings = with_excuses(
         {q.id: standing_of(q, card, answers[q.id], marks[q.id], facts.rulings) for q in assignment.questions}
     )
@@ -179,6 +179,14 @@ def _scored(grade: Grade, facts: Dossier, assignment: Assignment, deadline: Dead
         penalty=deadline.penalty(grade.student, grade.lateness, by_notebook(standings).values()),
         doubts=tuple(doubts),
     )
+
+
+def _by_cell(assignment: Assignment, facts: list[tuple[str, Said]]) -> list[tuple[str, Said]]:
+    """One that a cell has inherited counts only for the very same answer, and yields to the cell's own."""
+    inherited = [
+        (heir, replace(fact, work="another")) for key, fact in facts for heir in assignment.heirs(key)
+    ]
+    return inherited + [(assignment.key_now(key), fact) for key, fact in facts]
 
 
 def by_notebook(standings: dict[str, Standing]) -> dict[str, float]:

@@ -107,7 +107,7 @@ class Ledger:
         self._changed: set[str] = set()
         self._rows = Rows(db, cells.read_layout(db, self.lesson), students)
         self._shown = {shown.student: shown for shown in self.store.read(Shown)}
-        self.add(self._rows.typed(self._shown))
+        self.add([self._with_its_items(fact) for fact in self._rows.typed(self._shown)])
         self._take_dates()
         if not cells.is_current(self._rows.layout, assignment):
             self._rows = Rows(db, cells.write_layout(db, assignment), students)
@@ -210,6 +210,15 @@ class Ledger:
 
     def grades(self) -> list[Grade]:
         return [self.grade(student) for student in self.students()]
+
+    def _with_its_items(self, typed: Mark | Comment) -> Mark | Comment:
+        """The formgrader knows of no rubric. If only the extra credit was typed, the mark's items stay."""
+        if isinstance(typed, Mark):
+            marks = [mark for mark in self.of(Mark).get(typed.student, []) if mark.question == typed.question]
+            for last in marks[-1:]:
+                if (last.answer, last.points, last.score) == (typed.answer, typed.points, typed.score):
+                    return replace(typed, items=last.items, base=last.base)
+        return typed
 
     def _take_dates(self) -> None:
         """A date that was set through nbgrader also replaces the one in deadlines.toml, if that has one."""

@@ -32,7 +32,7 @@ def settle(
             is_meant = about in ("", doubt.question) or (doubt.kind == "held" and about in doubt.detail)
             if doubt.kind == kind and is_meant and (not students or grade.student in students):
                 whom = grade.student if students else EVERYONE
-                facts[_fact(ledger, grade, doubt, decision, whom, marker)] = None
+                facts[_fact(ledger, grade, doubt, decision, about, whom, marker)] = None
                 if (kind, decision) == ("changed", "keep"):
                     facts |= dict.fromkeys(_comment_with(ledger, grade, doubt.question, marker))
                 settled.add(grade.student)
@@ -40,11 +40,14 @@ def settle(
     return len(settled)
 
 
-def _fact(ledger: Ledger, grade: Grade, doubt: Doubt, decision: str, whom: str, marker: str) -> Any:
+def _fact(
+    ledger: Ledger, grade: Grade, doubt: Doubt, decision: str, about: str, whom: str, marker: str
+) -> Any:
     if doubt.kind == "absent":
         return Ruling("absent", doubt.question, decision, whom)
     if doubt.kind == "held":
-        return Ruling("held", doubt.detail, decision, whom)
+        subject = f"{about}: {doubt.detail}" if about == doubt.question else doubt.detail
+        return Ruling("held", subject, decision, whom)
     if doubt.kind == "attempt":
         return Ruling("attempt", grade.card.work, decision, grade.student)
     standing = grade.standings[doubt.question]
@@ -103,7 +106,7 @@ def dropped(ledger: Ledger) -> Iterator[str]:
             marked[assignment.key_now(mark.question)].add(student)
     points = {question.id: question.points for question in assignment.questions}
     for key, students in marked.items():
-        if not points.get(key):
+        if not points.get(key) and not assignment.heirs(key):
             why = "is worth nothing now" if key in points else "is no longer asked"
             yield f"{key} {why}. The marks that {len(students)} had for it are kept, and do not count."
 

@@ -79,7 +79,8 @@ def _before_marks(question: Question, card: Scorecard, rulings: Sequence[Ruling]
     if question.id in card.absent:
         doubt, decision = Doubt("absent", question.id), ruled(rulings, "absent", question.id)
     elif result and result.held and score < question.points:
-        doubt, decision = Doubt("held", question.id, result.held), ruled(rulings, "held", result.held)
+        doubt = Doubt("held", question.id, result.held)
+        decision = ruled(rulings, "held", result.held, f"{question.id}: {result.held}")
     elif question.id in card.unmarked:
         return Standing(question, None, doubt=Doubt("unmarked", question.id))
     else:
