@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from course_utils.authoring.declare import Exercise
-from course_utils.judge.suite import LABELS, RESULT, Checks
-from course_utils.judge.wire import is_table
+from course_utils.authoring.build import Builder
+from course_utils.judge.observe import request_for
+from course_utils.judge.suite import LABELS, Checks
+from course_utils.judge.wire import decode, is_table
 from course_utils.judge.words import listed
 
 
-def suggestions(exercise: Exercise, solution: str, public: Checks, hidden: Checks) -> Iterator[str]:
+def suggestions(make: Builder, public: Checks, hidden: Checks) -> Iterator[str]:
+    exercise, solution = make.exercise, make.lesson.solution(public.name)
     if public.menu:
         return
     if not public.is_sealed and [c.request for c in public.cases] == [c.request for c in hidden.cases]:
@@ -19,13 +21,15 @@ def suggestions(exercise: Exercise, solution: str, public: Checks, hidden: Check
     parts = hidden.expected_parts[0]
     if exercise.ordered is None and any(is_table(part) and len(part) > 1 for part in parts.values()):
         yield "row order counts: state it in the text and say `ordered=True`, or else say `ordered=False`"
-    if public.labels == "same" and (labels := dict.fromkeys(parts.get(LABELS, {}).values())):
+    if public.labels == "same" and LABELS in parts:
+        with make.lesson.running():  # the checks hold them in lower case
+            _, written = decode(make.solution(request_for(hidden, hidden.cases[0]))["drawn"])
+        labels = dict.fromkeys(written.values())
         yield f'the text must give these labels, or else say `labels="any"`: {", ".join(map(repr, labels))}'
     if "round(" in solution and public.rtol > 1e-7:
         yield "it rounds, but an unrounded answer may be within the tolerance: say `rtol=1e-9`"
-    is_silent = all(one.keys() == {RESULT} and one[RESULT] is None for one in hidden.expected_parts)
-    if is_silent and not public.in_place:
-        yield "it returns nothing, so nothing is judged: say `prints=True` or `plots=True`, or use `Calls`"
+    if "print(" in solution and not public.prints and not public.is_sealed:
+        yield "what it prints is not judged: if that is part of the question, say `prints=True`"
     lacking = []
     if not 2 <= len(exercise.hints) <= 3:
         lacking.append("two or three hints")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from course_utils.authoring.declare import Exercise
-from course_utils.authoring.expect import expected_of
+from course_utils.authoring.expect import asks_nothing, expected_of, repeated
 from course_utils.authoring.faults import faults_in
 from course_utils.authoring.lesson import Lesson
 from course_utils.authoring.variant import Variant
@@ -37,10 +37,14 @@ class Builder:
 
     def checks(self, seed: str, with_mistakes: bool = True) -> Checks:
         with self.lesson.running():
-            checks = replace(self.blank, cases=self._draw(seed))
-            with faults_in(where := self.exercise.cases_where):  # an `Expr` may be at fault
-                expected = expected_of(checks, self.solution, self.lesson.procedures, where)
-            checks = replace(checks, expected=expected)
+            checks = self._solved(seed)
+            # One draw may happen to hold only cases whose right result is None.
+            if asks_nothing(checks) and all(asks_nothing(self._solved(f"other {n}")) for n in range(10)):
+                raise CourseError(
+                    f"{self.exercise.where}: nothing that {checks.name} does is judged, so any answer would "
+                    "pass. If it prints or plots, say prints=True or plots=True; if it changes an argument, "
+                    "say in_place=True or use Calls; or else give a case that has a result."
+                )
             if checks.is_sealed and seed == PUBLIC:
                 return _sealed(checks)
             if not with_mistakes:
@@ -56,11 +60,19 @@ class Builder:
             self._cases(rng)
         return rng.bit_generator.state == before
 
-    def _draw(self, seed: str) -> tuple[Case, ...]:
+    def _solved(self, seed: str) -> Checks:
+        numbers, cases = zip(*self._draw(seed), strict=True)
+        checks = replace(self.blank, cases=cases)
+        with faults_in(where := self.exercise.cases_where):  # an `Expr` may be at fault
+            checks = replace(checks, cases=tuple(repeated(checks, case, self.solution) for case in cases))
+            expected = expected_of(checks, numbers, self.solution, self.lesson.procedures, where)
+        return replace(checks, expected=expected)
+
+    def _draw(self, seed: str) -> list[tuple[int, Case]]:
         key = hashlib.sha256(f"{seed}/{self.lesson.name}/{self.exercise.name}".encode()).digest()
         cases = self._cases(np.random.default_rng(int.from_bytes(key)))
-        shown = (case for case in cases if not (case.hidden and seed == PUBLIC))
-        return tuple(sorted(shown, key=lambda case: bool(case.aspect)))
+        shown = ((n, case) for n, case in enumerate(cases, 1) if not (case.hidden and seed == PUBLIC))
+        return sorted(shown, key=lambda pair: bool(pair[1].aspect))
 
     def _cases(self, rng: np.random.Generator) -> list[Case]:
         exercise = self.exercise
@@ -126,6 +138,7 @@ def builder(lesson: Lesson, name: str) -> Builder:
         exercise.probe_source,
         kind="choice" if exercise.menu else "value" if name in lesson.values else kind,
         menu=exercise.menu,
+        only_changes=exercise.in_place and name in lesson.procedures and not exercise.probe_source,
         **exercise.options,
     )
     mistakes = []

@@ -1,31 +1,41 @@
 """What is expected of an answer: what the solution does, less what the question cannot have meant to ask."""
 
 import ast
-from collections.abc import Container, Iterator
+import copy
+import re
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from course_utils.errors import CourseError
 from course_utils.judge.calls import fact_name
 from course_utils.judge.case import Case
 from course_utils.judge.observe import Call, observe
-from course_utils.judge.suite import LABELS, PLOTTED, RESULT, Checks, Outcome
+from course_utils.judge.suite import LABELS, PLOTTED, PRINTED, RESULT, Checks, Outcome
 from course_utils.judge.values import form_of
 from course_utils.judge.wire import Facts, Opaque, Raised
+from course_utils.judge.words import show_argument
+
+# What a misspelt name or a wrong number of arguments raises.
+_SLIP = re.compile(r"(Name|UnboundLocal|Attribute|Import|ModuleNotFound)Error|TypeError: .*\(\) .*argument")
 
 
 def expected_of(
-    checks: Checks, solution: Call, procedures: Container[str], where: str
+    checks: Checks, numbers: Sequence[int], solution: Call, procedures: Container[str], where: str
 ) -> tuple[Outcome, ...]:
-    """`procedures` names the lesson's functions and methods that return nothing."""
+    """`procedures` names the lesson's functions and methods that return nothing.
+
+    `numbers` gives each case's place as the author wrote them.
+    """
     outcomes = [observe(checks, case, solution) for case in checks.cases]
     if checks.has_named_parts and not checks.probe:
         returned = [o.value.get(RESULT) for o in outcomes if isinstance(o.value, dict)]
         unasked = {RESULT} if all(v is None or (checks.plots and _opaque_in(v)) for v in returned) else set()
         pairs = zip(checks.cases, outcomes, strict=True)
         outcomes = [_asked(checks, case, outcome, unasked, procedures) for case, outcome in pairs]
-    for case, outcome in zip(checks.cases, outcomes, strict=True):
-        for problem in _problems(checks, case, outcome):
+    for index, (case, outcome) in enumerate(zip(checks.cases, outcomes, strict=True)):
+        for problem in _problems(checks, case, outcome, numbers[index]):
             raise CourseError(f"{where}: the solution of {checks.name} {problem}.")
     return tuple(outcomes)
 
@@ -48,28 +58,64 @@ def _asked(
     return replace(outcome, value={case.part: Facts(kept)} if case.steps else kept)
 
 
-def _problems(checks: Checks, case: Case, outcome: Outcome) -> Iterator[str]:
-    which = f"a case ({case.note or 'no note'})"
+def repeated(checks: Checks, case: Case, solution: Call) -> Case:
+    """A sequence twice over, if the solution does the same again. That shows state which objects share."""
+    if checks.kind != "class" or not case.steps or case.typed or checks.prints or checks.plots:
+        return case
+    twice = copy.copy(case)
+    twice.request, twice.raising = case.request | {"steps": case.steps * 2}, [*case.raising] * 2
+    if (outcome := observe(checks, twice, solution)).kind != "returned":
+        return case
+    values = list(outcome.value[case.part].values())
+    pairs = zip(values[: len(case.steps)], values[len(case.steps) :], strict=True)
+    return case if any(checks.difference(*pair) for pair in pairs) else twice
+
+
+def asks_nothing(checks: Checks) -> bool:
+    """Whether an answer that does nothing at all would pass."""
+
+    def is_empty(name: str, value: Any) -> bool:
+        if isinstance(value, Facts):
+            return all(is_empty(*fact) for fact in value.items())
+        return value is None or (name == PRINTED and value == "")
+
+    if checks.judges_arguments:
+        return all(outcome.silent for outcome in checks.expected)
+    return all(is_empty(*part) for parts in checks.expected_parts for part in parts.items())
+
+
+def _named(checks: Checks, case: Case, number: int) -> str:
+    if checks.is_sealed:
+        return "its cell"
+    arguments = [*map(show_argument, case.args), *(f"{k}={show_argument(v)}" for k, v in case.kwargs.items())]
+    call = "" if case.steps else f"{'probe' if checks.probe else checks.name}({', '.join(arguments)})"
+    details = "; ".join(filter(None, [call, case.note]))
+    return f"case {number} ({details})" if details else f"case {number}"
+
+
+def _problems(checks: Checks, case: Case, outcome: Outcome, number: int) -> Iterator[str]:
+    which = partial(_named, checks, case, number)
     if outcome.kind != "returned":
-        step = f"`{case.steps[outcome.value]}`" if case.steps and outcome.value is not None else which
+        step = f"`{case.steps[outcome.value]}` in " if case.steps and outcome.value is not None else ""
         where = f", at {outcome.where}" if outcome.where else ""
         cure = "give that step as (line, exception)" if case.steps else "give the case raises=..."
         may_be_meant = outcome.kind == "raised" and not (checks.is_sealed or checks.probe or case.raises)
-        yield f"fails on {step}: {outcome.error}{where}{f'; if it should, {cure}' if may_be_meant else ''}"
+        advice = f"; if it should, {cure}" if may_be_meant and not _SLIP.match(outcome.error) else ""
+        yield f"fails on {step}{which()}: {outcome.error}{where}{advice}"
     if case.raises and not isinstance(outcome.value, Raised):
-        yield f"does not raise {case.raises} on {which}"
+        yield f"does not raise {case.raises} on {which()}"
     if checks.probe and not isinstance(outcome.value, dict):
         yield "has a probe that returns no dict"
     parts = checks.parts(outcome.value) or {}
     if not parts or not (case.raises or case.steps or checks.probe or parts.keys() >= set(checks.outputs)):
-        yield f"does not return the outputs {checks.outputs}"
+        yield f"does not return the outputs {checks.outputs} on {which()}"
     for index, error in enumerate(case.raising):
         if error and not isinstance(parts[case.part].get(fact_name(case, index)), Raised):
-            yield f"does not raise {error} at `{case.steps[index]}`"
+            yield f"does not raise {error} at `{case.steps[index]}` in {which()}"
     if outcome.changed:
-        yield "changes an argument; if it should, declare in_place=True"
+        yield f"changes an argument on {which()}; if it should, declare in_place=True"
     if found := _opaque_in(case.request):
-        yield f"is given {found}, which is not plain data; use Expr, or Calls"
+        yield f"is given {found}, which is not plain data, in {which()}; use Expr, or Calls"
     if found := _opaque_in(parts):
         cure = (
             "assign it to a name, and ask for what it holds"
@@ -79,7 +125,7 @@ def _problems(checks: Checks, case: Case, outcome: Outcome) -> Iterator[str]:
         cure = "ask for what it holds, or say plots=True" if checks.is_sealed else cure
         yield f"gives {found}, which is not plain data; {cure}"
     if checks.probe and (false := [fact for fact, value in parts.items() if value is False]):
-        yield f"fails its own probe: {false[0]}"
+        yield f"fails its own probe on {which()}: {false[0]}"
     if PLOTTED in parts and parts[PLOTTED].get("what is drawn") == "nothing":
         yield "plots no lines, points, bars, wedges or images"
     if checks.menu and checks.menu.chosen(outcome.value) != checks.menu.key:

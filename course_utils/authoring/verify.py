@@ -83,15 +83,13 @@ def verify_exercise(lesson: Lesson, name: str, seeds: int) -> Proof:
     exercise, make = lesson.exercises[name], builder(lesson, name)
     proof = Proof(lesson.name, name)
     public, first = make.checks(PUBLIC), make.checks("verify 0")
-    proof.suggestions = [
-        f"{exercise.where}: {one}" for one in suggestions(exercise, lesson.solution(name), public, first)
-    ]
+    proof.suggestions = [f"{exercise.where}: {one}" for one in suggestions(make, public, first)]
     if _requests(public) != _requests(make.checks(PUBLIC, with_mistakes=False)):
         proof.faults.append(f"{exercise.where}: the cases differ for one seed; draw them from `rng` alone")
     is_fixed = make.is_fixed
     fewer = FEWER["figures"] if public.plots else FEWER["tables"] if "'pandas':" in _requests(first) else 1
     count = 1 if is_fixed else max(seeds // fewer, min(seeds, 2))
-    proof.fewer_seeds = count if count < seeds and not is_fixed else 0
+    proof.seeds, proof.has_fewer_seeds = 0 if is_fixed else count, count < seeds and not is_fixed
     suites = {_PUBLIC: public, "hidden seed 0": first}
     suites |= {f"hidden seed {seed}": make.checks(f"verify {seed}") for seed in range(1, count)}
     # Where the hidden cases ask more than the public ones, it is they that must catch a wrong answer.

@@ -90,5 +90,5 @@ def verify(lesson: str | None, seeds: int, only: str | None, verbose: bool) -> i
             proofs.append(proof)
             faults += len(proof.faults)
             click.echo(proof.describe(verbose))
-        click.echo(summary(proofs, seeds))
+        click.echo(summary(proofs))
     return int(faults > 0)

@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -65,7 +66,10 @@ def read_steps(case: Case, values: list[Any], errors: dict[int, Plain]) -> Facts
 
 
 def to_repeat(case: Case, last: int) -> str:
-    """The lines as far as `last`, to be pasted into a cell, less those that should raise on the way."""
-    lines = [step for i, step in enumerate(case.steps[: last + 1]) if i == last or not case.raising[i]]
+    """The lines as far as `last`, to be pasted into a cell, with the errors on the way caught."""
+    lines = [
+        f"try:\n{textwrap.indent(step, '    ')}\nexcept Exception:\n    pass" if error and i < last else step
+        for i, (step, error) in enumerate(zip(case.steps[: last + 1], case.raising, strict=False))
+    ]
     is_simple = not any(hasattr(ast.parse(line).body[0], "body") or "#" in line for line in lines)
     return ("; " if is_simple else "\n").join(lines)

@@ -26,6 +26,8 @@ def diagnose(verdict: Verdict, variables: Sequence[str] = ()) -> tuple[str | Non
         if not c.raises
     ]
     if not checks.plots and all(got.silent and not expected.silent for got, expected in plain):
+        if checks.judges_arguments:
+            return None, "It leaves its arguments as they were. Change what was passed in, and not a copy."
         advice = "The function ends without handing anything back. Finish it with a `return`."
         return "no-return", f"{advice} Printing a value does not return it."
     seen = [got.value for got, _ in plain if got.kind == "returned" and checks.prints]

@@ -141,7 +141,8 @@ def _what_is_wrong(verdict: Verdict, index: int) -> tuple[str, str]:
     expected = checks.expected_parts[index][name]
     returned = (parts or {}).get(RESULT) if checks.has_named_parts else got.value
     if name == ERROR and isinstance(expected, Raised):
-        return f"it returned {show(returned)}, expected it to raise {expected.name}", ""
+        did = "raised nothing" if checks.judges_arguments else f"returned {show(returned)}"
+        return f"it {did}, expected it to raise {expected.name}", ""
     if parts is None or (name in checks.outputs and name not in parts and not checks.probe):
         return f"it returned {show(returned)}, expected ({', '.join(checks.outputs)})", ""
     if checks.probe and expected is True:

@@ -14,6 +14,8 @@ from matplotlib.colors import to_hex
 from matplotlib.container import BarContainer
 from matplotlib.lines import Line2D
 
+from course_utils.judge.words import counted
+
 _NO_LINE = ("None", "none", "", " ")
 
 
@@ -29,7 +31,7 @@ class Marks:
 
     def count(self, number: int, noun: str) -> None:
         if number:
-            self.counts.append(f"{number} {noun}{'' if number == 1 else 's'}")
+            self.counts.append(counted(number, noun))
 
 
 def read_marks(axes: Axes, ordered: bool) -> Marks:

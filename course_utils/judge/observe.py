@@ -55,13 +55,15 @@ def request_for(checks: Checks, case: Case) -> Plain:
 
 
 def _seen(checks: Checks, case: Case, reply: Plain) -> Outcome:
-    outcome, _ = _read(reply)
+    outcome, changes = _read(reply)
     if outcome.kind in ("raised", "unfinished") and case.raises in reply.get("types", ()):
         return Outcome("returned", Raised(case.raises))
     if outcome.kind != "returned":
         return outcome
     if isinstance(outcome.value, Raised):  # only the judge may say so
         return _NONSENSE
+    if checks.judges_arguments:
+        return replace(outcome, value=_left_in(checks, case, changes), silent=not outcome.changed)
     if not checks.has_named_parts:
         return outcome
     if case.steps:
@@ -80,6 +82,16 @@ def _seen(checks: Checks, case: Case, reply: Plain) -> Outcome:
         parts[case.part] |= shown
         return replace(outcome, value=parts)
     return replace(outcome, value=shown | parts)
+
+
+def _left_in(checks: Checks, case: Case, changes: dict[Any, Any]) -> Facts:
+    names: dict[Any, str] = dict(enumerate(checks.parameters)) | {name: name for name in case.kwargs}
+    sent: dict[Any, Any] = dict(enumerate(case.args)) | case.kwargs
+    return Facts(
+        (f"after the call, {names.get(key) or f'argument {key + 1}'}", changes.get(key, value))
+        for key, value in sent.items()
+        if not isinstance(value, Expr)
+    )
 
 
 def _wording(checks: Checks, label: str) -> str:

@@ -70,6 +70,7 @@ class Checks:
     loops: bool = True
     form: str = ""  # in the public checks of a value, all that is known of it
     menu: Menu | None = None
+    only_changes: bool = False  # it works in place, and its solution returns nothing
 
     @property
     def is_sealed(self) -> bool:
@@ -89,6 +90,11 @@ class Checks:
     def has_named_parts(self) -> bool:
         """Whether an outcome's value is a dict of all that was seen, and not just what was returned."""
         return bool(self.probe or self.prints or self.plots or any(case.steps for case in self.cases))
+
+    @property
+    def judges_arguments(self) -> bool:
+        """Whether what it leaves in its arguments is all that there is to judge."""
+        return self.only_changes and not self.has_named_parts
 
     @cached_property
     def likeness(self) -> Likeness:
