@@ -14,7 +14,9 @@ from course_utils.record.facts import Origin, Store
 from course_utils.record.ledger import load_grades, open_record, secret_of
 
 
-@pytest.mark.parametrize("stored", sorted(ROOT.glob("tests/stored/*.json")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "stored", sorted(ROOT.glob("tests/stored/format-*.json")), ids=lambda path: path.stem
+)
 def test_a_stored_course_opens_and_regrades(tmp_path, stored):
     course, files = make_course(tmp_path), json.loads(stored.read_text())
     with closing(sqlite3.connect(tmp_path / "gradebook.db")) as gradebook:

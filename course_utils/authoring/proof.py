@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from course_utils.judge.words import counted
+from course_utils.wording import counted
 
 ASSERTS = "assert cells"  # the name of the one proof for all of them
 

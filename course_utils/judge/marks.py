@@ -14,7 +14,7 @@ from matplotlib.colors import to_hex
 from matplotlib.container import BarContainer
 from matplotlib.lines import Line2D
 
-from course_utils.judge.words import counted
+from course_utils.wording import counted
 
 _NO_LINE = ("None", "none", "", " ")
 

@@ -73,9 +73,5 @@ def show_apart(got: Any, expected: Any) -> tuple[str, str]:
     return next((pair for pair in shown if pair[0] != pair[1]), (show(got, 17), show(expected, 17)))
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
