@@ -31,16 +31,12 @@ Maker = Callable[
 ]  # makes a course with a class of a size, from a seed; gives its lesson
 
 
-def is_slow_demo(cell: dict[str, Any]) -> bool:
-    return "demo" in cell["metadata"].get("tags", []) and "ask(" not in "".join(cell["source"])
-
-
 def lesson_class(folder: Path, size: int, seed: int) -> str:
     notebooks = class_notebooks(folder, LESSON, size, seed)
     source = folder / "source" / LESSON / f"{LESSON}.ipynb"
     original = json.loads(source.read_text())
     for notebook in (original, *notebooks.values()):
-        notebook["cells"] = [cell for cell in notebook["cells"] if not is_slow_demo(cell)]
+        notebook["cells"] = [cell for cell in notebook["cells"] if "demo" not in cell["metadata"].get("tags", [])]
     source.write_text(json.dumps(original))
     assert len({json.dumps(notebook) for notebook in notebooks.values()}) == size
     hand_in(folder, LESSON, notebooks)

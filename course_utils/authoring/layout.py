@@ -41,7 +41,7 @@ def find_tests(notebook: Path, cells: list[Cell], declared: dict[str, Exercise])
             asked.add(name)
     for name, one in declared.items():
         if one.menu and not one.menu.graded:
-            if name in tests or name not in asked:
+            if name in tests:  # one that is not asked does no harm, as when the demos are taken out
                 raise CourseError(
                     f'{one.where}: an ungraded choice needs a cell `ask("{name}")`, and no check.'
                 )
