@@ -8,12 +8,13 @@ from typing import Any
 from markupsafe import Markup
 
 from course_utils.grading.by_assert import HIDDEN_OUTPUT
-from course_utils.notebook.cells import cells_of
+from course_utils.notebook.cells import Cell, cells_of
 from course_utils.notebook.inert import IMAGES, inert_html, is_base64, svg_as_image
 from course_utils.pages.markup import markdown, plain
 
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _DISPLAY_STYLE = re.compile(r"\$\\displaystyle(.*)\$", re.DOTALL)  # as SymPy and `Math` write a formula
+_WITHHELD = Markup('<p class="small quiet">Not shown, because it ran after a hidden test.</p>')
 
 Output = dict[str, Any]
 
@@ -44,16 +45,22 @@ def _output(output: Output) -> Markup:
 
 
 def shown_to_student(notebook: Path) -> dict[str, Markup]:
-    """By answer cell: its outputs, and what was drawn below it. Nothing from the first hidden test on."""
+    """By answer cell: its outputs, and what was drawn below it and its tests' errors, up to a hidden test."""
     try:
         stored = json.loads(notebook.read_bytes())["cells"]
     except (OSError, ValueError):  # autograded/ is a view, which anybody may delete
         return {}
     outputs: dict[str, list[Output]] = {}
+    withheld: dict[str, Markup] = {}
     answer = ""
     for cell, raw in zip(cells_of({"cells": stored}), stored, strict=True):
         answer = cell.grade_id if cell.is_answer else answer
         if cell.metadata.get(HIDDEN_OUTPUT) is False:
-            kept = [one for one in raw["outputs"] if cell.is_answer or len(one.get("data", ())) > 1]
-            outputs.setdefault(answer, []).extend(kept)
-    return {answer: outputs_html(kept) for answer, kept in outputs.items()}
+            outputs.setdefault(answer, []).extend(one for one in raw["outputs"] if _is_telling(cell, one))
+        elif cell.is_answer and cell.metadata.get(HIDDEN_OUTPUT):
+            withheld[answer] = _WITHHELD
+    return {answer: outputs_html(kept) for answer, kept in outputs.items()} | withheld
+
+
+def _is_telling(cell: Cell, output: Output) -> bool:
+    return cell.is_answer or len(output.get("data", ())) > 1 or (cell.is_test and "traceback" in output)
