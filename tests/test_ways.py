@@ -223,6 +223,8 @@ def test_a_denied_file_is_named(launchers, course, source, mode):
         "1 / 0",
         "import google.colab",
         "import os.absent",
+        "from os import absent",
+        "from . import absent",
     ],
 )
 def test_the_students_own_mistake_has_no_cause(launchers, course, source):
@@ -256,6 +258,30 @@ def test_what_stock_would_allow_has_a_cause(launchers, source, kind):
         except Stopped as stop:
             assert stop.cause.kind == kind
         assert {cause.kind for cause in box.take_causes()} == {kind}
+
+
+@pytest.mark.parametrize(
+    ("error", "detail"),
+    [
+        ("ImportError('No usable engine.\\n - `Import an_engine` failed.')", "an_engine"),
+        ("ValueError('Export needs an_engine, which can be installed with pip')", "an_engine"),
+        ("ImportError('No Qt binding')", "ImportError: No Qt binding"),
+    ],
+)
+def test_a_package_that_a_library_lacks_is_a_cause(launchers, error, detail):
+    library = f"try: import an_engine\nexcept ImportError: raise {error}"
+    with Box(launchers.full, {}) as box:
+        execute(box, f"exec(compile({library!r}, 'library.py', 'exec'))")
+        assert box.take_causes() == [Cause("package", detail)]
+
+
+@pytest.mark.parametrize(
+    "source", ["%matplotlib absent", "%absent 1", "subprocess.run(['an-absent-program'])"]
+)
+def test_a_backend_magic_or_program_that_the_grader_lacks_is_a_cause(launchers, source):
+    with Box(launchers.full, {}) as box:
+        execute(box, source)
+        assert [cause.kind for cause in box.take_causes()] == ["package"]
 
 
 def test_an_overrun_has_no_cause_unless_it_was_waiting_for_a_core(launchers, monkeypatch):

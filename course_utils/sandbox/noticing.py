@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import shutil
 import socket
 import sys
 import threading
@@ -22,7 +23,13 @@ _ERRORS: dict[Kind, re.Pattern[str]] = {
     "memory": re.compile(r"^\w*MemoryError|\[Errno 12\]"),
     "disk": re.compile(r"\[Errno (27|28|122)\]|disk is full"),
     "network": re.compile("Network is unreachable|Connection refused|name resolution"),
-    "package": re.compile(r"^ModuleNotFoundError: No module named '(?!google)\w+'|^ImportError.*\binstall\b"),
+    "package": re.compile(
+        r"^ModuleNotFoundError: No module named '(?!google)\w+'"
+        # A library that lacks an optional package says so in words, and with an error, of its own choosing.
+        r"|^(Import|ModuleNotFound)Error: (?!No module named|cannot import name|attempted relative)"
+        r"|\b(pip|conda|to) install\b|\b(not|be) installed\b"
+        r"|not a recognised GUI loop or backend|^UsageError: \w+ magic .* not found\.$"
+    ),
     "system": re.compile(r"\[Errno (1|13|18|24|30|38)\]"),
 }
 
@@ -35,6 +42,8 @@ class Noticer:
         self.libraries = tuple(os.path.join(path, "") for path in (*sys.path, sys.prefix) if path)
         self.modules, self.is_serving, self.busy = len(sys.modules), False, threading.local()
         self.causes: set[Cause] = set()
+        self.absent: set[str] = set()  # packages that anything has tried to import
+        self.absent_programs: set[str] = set()
         self.paths: dict[str, set[str]] = {"read": set(), "unread": set(), "unwritten": set()}
 
     def watch_access(self) -> None:
@@ -43,7 +52,7 @@ class Noticer:
             "open": self._open,
             "os.mkdir": self._mkdir,
             "os.chmod": self._chmod,
-            "subprocess.Popen": lambda _program, words, *_: self._mentions(str(words)),
+            "subprocess.Popen": self._start,
             "os.system": lambda command: self._mentions(os.fsdecode(command)),
             "socket.__new__": self._socket,
             "socket.bind": lambda *_: setattr(self, "is_serving", True),
@@ -111,14 +120,23 @@ class Noticer:
         for kind, pattern in _ERRORS.items():
             is_explained = any(cause.kind == kind for cause in self.causes)
             if pattern.search(text) and not is_explained:
-                self._note(kind, "" if kind == "memory" else text)
+                self._note(kind, self._detail(kind, text))
+        for program in self.absent_programs.intersection(_WORD.findall(text)):
+            self._note("package", program)
+
+    def _detail(self, kind: Kind, error: str) -> str:
+        if kind == "package":
+            return next((word for word in re.findall(r"\w+", error) if word in self.absent), error)
+        return "" if kind == "memory" else error
 
     def find_spec(self, name: str, path: Any = None, _target: Any = None) -> None:
         """As the last finder, it is asked only for what is absent. Libraries often try for such things."""
         files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1)))
         importer = next(file for file in files if "importlib" not in file)
-        if path is None and name != "google" and importer.startswith(("<cell", self.work)):  # that is Colab
-            self._note("package", name)
+        if path is None and name != "google":  # that is Colab
+            self.absent.add(name)
+            if importer.startswith(("<cell", self.work)):
+                self._note("package", name)
 
     def _note(self, kind: Kind, detail: str) -> None:
         if len(self.causes) < MAX_NOTICED:
@@ -158,6 +176,11 @@ class Noticer:
     def _chmod(self, name: Any, mode: int, *_rest: Any) -> None:
         if mode & ~os.stat(name).st_mode & 0o100:
             self._note("system", "making a file executable")
+
+    def _start(self, program: Any, words: Any, *_rest: Any) -> None:
+        self._mentions(str(words))
+        if os.sep not in (name := os.fsdecode(program)) and not shutil.which(name):
+            self.absent_programs.add(name)
 
     def _mentions(self, text: str) -> None:
         for word in _WORD.findall(text[:10_000]):
