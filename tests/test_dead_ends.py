@@ -75,6 +75,7 @@ def regression(tmp_path_factory):
         "stub": ["predict(*example(predict))"],
         "by name": ['hint("predict")'],
         "misspelt": ['hint("predcit")'],
+        "ungraded": ['hint("first_try")'],
         "called": [*right, "check(predict(*example(predict)))"],
         "not imported": ["sigmoid(0)"],
         "broken": ["typo(1)"],
@@ -110,6 +111,7 @@ def test_a_cell_after_a_demo_that_was_waiting(regression, cell):
         ("stub", "`predict` is not written yet"),
         ("by name", "Hint 2 of"),
         ("misspelt", "Did you mean 'predict'?"),
+        ("ungraded", 'Run `ask("first_try")`'),
         ("called", "Pass the function itself"),
         ("not imported", "from course_utils import sigmoid"),
         ("broken", "The cell that defines `typo` cannot run (line 1"),
@@ -159,6 +161,23 @@ def test_deleted_cells_and_an_old_list_of_functions(tmp_path):
     assert "mass = table[:, 3] / 1000" in shown["data"].text
     assert "def adam_step(theta, v, s, t, gradient, lr" in shown["answer"].text
     assert "an older version of `plain_step`" in shown["old list"].text
+
+
+@pytest.mark.parametrize("slip", ["print(1 / 0)", "print(1", "hint(standardize)"])
+def test_catching_up_names_the_cell_at_which_it_stopped(tmp_path, slip):
+    notebook = solved(REGRESSION)
+    notebook["cells"] = [cell for cell in notebook["cells"] if "plot" not in "".join(cell["source"])]
+    notebook["cells"].insert(2, code(f"# Mine\n{slip}") | {"id": "mine"})
+    cells = save(tmp_path, REGRESSION, notebook)
+    sessions = {
+        "stopped": [cells["imports"], cells["mine"], cells["check_predict"]],
+        "mended": [cells["imports"], cells["mine"], "print(1)", cells["check_predict"]],
+        "skipped": [cells["imports"], cells["check_predict"], cells["check_loss_function"]],
+    }
+    shown = run_sessions(tmp_path, sessions)
+    assert all(one.has_button and not one.tracebacks for one in shown.values())
+    assert "an error in cell [2] above" in shown["stopped"].text and shown["stopped"].text.endswith("# Mine")
+    assert all("has not run since the kernel started" in shown[key].text for key in ("mended", "skipped"))
 
 
 def test_words_of_ones_own(tmp_path):

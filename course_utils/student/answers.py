@@ -66,6 +66,11 @@ def find_answer(function: Function | str, namespace: Namespace) -> LiveAnswer:
         if (suite := current_suite(namespace)) and function in suite.variables:
             return LiveAnswer(suite, function, namespace.get(function), namespace)
         if function not in namespace:
+            if suite and function in suite.menus:
+                raise CourseError(
+                    f'This question has no check and no hints. Run `ask("{function}")`, and click an option '
+                    "to see why it is right or wrong."
+                )
             _suites_with([function])
             raise CourseError(f"Run the cell that defines `{function}`, then pass it without quotes.")
         function = namespace[function]

@@ -60,7 +60,9 @@ def _step_for(name: str, suite: Suite, namespace: Namespace, in_answer: bool) ->
         return [(source, s) for source, s in found if not (in_answer and s.kind in ("constant", "other"))]
 
     if found := makers(above):
-        return _run_above(name, found[0][1], suite, namespace)
+        source, maker = found[0]
+        step = _run_above(name, maker, suite, namespace)
+        return (step.catch_up and _stopped_in(above[: above.index(source) + 1], name, namespace)) or step
     if any(statement.kind == "definition" for _, statement in makers(below)):
         return NextStep(f"`{name}` is defined further down. Run its cell first, and then this one.")
     if name in suite.exercises:
@@ -89,6 +91,25 @@ def _around_this_cell(suite: Suite, namespace: Namespace) -> tuple[list[str], li
     running = _running(namespace)
     place = sources.index(running) if running in sources else len(sources)
     return sources[:place], sources[place:]
+
+
+def _stopped_in(sources: list[str], name: str, namespace: Namespace) -> NextStep | None:
+    """Where running `sources` has just failed, out of sight. Catching up would only fail there again."""
+    if "get_ipython" not in namespace:  # the answer lives in a module
+        return None
+    shell = namespace["get_ipython"]()
+    last = shell.last_execution_result
+    if not last or last.success or (failed := last.info.raw_cell.strip()) not in sources:
+        return None
+    ran = {source.strip() for source in shell.history_manager.input_hist_raw}
+    if not ran.issuperset(sources[: sources.index(failed)]):
+        return None
+    return NextStep(
+        f"This cell needs `{name}`, but the run stopped at an error in cell [{last.execution_count}] above. "
+        "Put that cell right, and then run the cells from there to here. It starts with this line:",
+        catch_up=True,
+        code=failed.splitlines()[0],
+    )
 
 
 def _run_above(name: str, maker: Statement, suite: Suite, namespace: Namespace) -> NextStep:
