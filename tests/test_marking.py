@@ -80,6 +80,7 @@ def test_marks_follow_their_items_into_the_gradebook_and_the_feedback(desk):
     assert scores(course)["s002"] == 0 and grades(course)["s002"].standings[WHY].mark.marker == "ta"
     page = feedback(course, "s001")
     assert "It is four." in page and "Say why." not in page
+    assert "+0.25" in page and "adjustment" in page and "adjustment" not in feedback(course, "s002")
     with pytest.raises(Refusal, match="Somebody else"):
         EditItem("tb", WHY, FACTOR, replace(FACTOR, points=0), 1, True).apply(desk)
 

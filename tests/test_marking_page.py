@@ -73,12 +73,17 @@ def test_a_class_is_marked_with_two_keys_an_answer(browser, tmp_path):
 
         find(page, "Four times")
         expect(page.locator("#answer math")).to_be_visible()
-        press(page, "n", *"Neat", "Tab", *"0,25", "Enter", "c", *"Well put", "Enter", "i")
+        press(page, "n", *"Neat", "Tab", *"0,25", "Enter")
+        expect(page.locator("#toast")).to_contain_text("This rubric counts down")
+        press(page, *"+0,25", "Enter", "c", *"Well put", "Enter", "i")
         expect(page.locator("#whose")).to_have_text("s001")
         expect(page.locator("#score")).to_have_value("0.75")
+        assert page.locator("#score").evaluate("box => box.scrollWidth <= box.clientWidth")
         find(page, "It doubles")
         press(page, "c", *"wel", "ArrowDown", "Enter", "f", "u")
-        press(page, "e", *["Tab"] * 4, *"-0.75", "Enter")
+        press(page, "e", *["Tab"] * 4, *"0.75", "Tab", "Shift+Tab")
+        expect(page.get_by_label("Item 2's points")).to_have_value("\N{MINUS SIGN}0.5")
+        press(page, *"-0.75", "Enter")
         saved(page)
         assert [scores(course)[one] for one in ("s001", "s002", "s003")] == [0.5, 0.25, 0.25]
         assert grades(course)["s003"].comments == {WHY: "Well put"}

@@ -100,6 +100,8 @@ def _exported(grade: Grade, question: Question) -> list[str]:
         answer = (
             f"{answer[:_MAX_ANSWER]}\n[There is more in the notebook, which `course mark` shows.]".strip()
         )
+    if grade.standings[question.id].is_excused:
+        answer = f"{answer}\n[Excused: the score is the student's share of the other points.]".strip()
     score, who = _score(grade, question), _digest(grade.card.lesson, grade.student, question.id, size=12)
     key = "-".join([f"k{who}", *map(_digest, (version_of(grade, question), score, _plain(comment)))])
     answer = _FORMULA.sub("'", answer.replace("\0", ""))

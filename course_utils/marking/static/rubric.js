@@ -1,6 +1,6 @@
 // The score, the rubric and the comment.
 
-import { $, button, draw, fromServer, make, number, readNumber, signed } from "./dom.js";
+import { $, button, draw, fromServer, make, number, readNumber, signed, toast } from "./dom.js";
 import * as desk from "./hand.js";
 import { itemsOf, markOf, model, scoreOf } from "./model.js";
 
@@ -21,8 +21,10 @@ export function drawMark() {
   $("out-of").textContent = `of ${number(question.points)}${row?.extra ? `, and ${number(row.extra)} extra` : ""}`;
   $("by").textContent = row ? provenance(row) : "";
   const start = question.isAutomatic ? "the checks' score" : rubric.fromFull ? "full marks" : "0";
-  $("counting").textContent = rubric.items.length ? `counts from ${start}` : "";
   const applied = row ? itemsOf(row.verdict).map((item) => item.id) : [];
+  const adjustment = applied.length ? row.verdict.base - (question.isAutomatic ? row.automatic : 0) : 0;
+  const byHand = Math.abs(adjustment) >= 0.005 ? `, ${signed(adjustment)} by hand` : "";
+  $("counting").textContent = rubric.items.length ? `counts from ${start}${byHand}` : "";
   if (!editor.isOpen) draw($("rubric"), [question.id, rubric, applied], () => applying(applied));
   else if (!document.activeElement.matches("#rubric :is(input, textarea)")) draw($("rubric"), [question.id, rubric], editing);
   drawReuse();
@@ -47,19 +49,29 @@ function applying(applied) {
   );
 }
 
+/** Among deductions, a bare 0.5 may well be meant as one, and would give full marks. */
+function lacksSign(typed) {
+  const points = readNumber(typed);
+  const isUnclear = model.rubric.fromFull && model.rubric.items.length > 0 && points > 0 && !typed.includes("+");
+  if (isUnclear) toast(`This rubric counts down. Type ${signed(-points)} to take points away, or ${signed(points)} to add them.`);
+  return isUnclear;
+}
+
 function editing() {
   const { items, starter, fromFull } = model.rubric;
   const inFile = starter.filter((one) => !items.some((item) => JSON.stringify(item) === JSON.stringify(one)));
   const current = (id) => model.rubric.items.find((item) => item.id === id) ?? null;
   const changing = (id, part, read) => ({ target }) => {
     const item = current(id);
-    if (item && !desk.editItem(item, { ...item, [part]: read(target.value) })) target.value = item[part];
+    if (!item) return;
+    const isRefused = (part === "points" && lacksSign(target.value)) || !desk.editItem(item, { ...item, [part]: read(target.value) });
+    if (isRefused) target.value = part === "points" ? signed(item.points) : item.text;
   };
   return [
     ...items.map(({ id, text, points }, index) =>
       make("div", { className: "item-form" },
         make("textarea", { value: text, rows: 2, maxLength: 2000, "aria-label": `Item ${index + 1}'s words`, onchange: changing(id, "text", String) }),
-        make("input", { value: number(points), inputMode: "decimal", "aria-label": `Item ${index + 1}'s points`, onchange: changing(id, "points", readNumber) }),
+        make("input", { value: signed(points), inputMode: "decimal", "aria-label": `Item ${index + 1}'s points`, onchange: changing(id, "points", readNumber) }),
         make("button", { "aria-label": `Remove item ${index + 1}`, onclick: () => desk.editItem(current(id), null) }, "✕")),
     ),
     make("p", { className: "quiet small" }, "A change here changes every mark that uses the item."),
@@ -116,6 +128,7 @@ export function listen() {
   $("new-item").onsubmit = (event) => {
     event.preventDefault();
     const form = event.target;
+    if (lacksSign(form.points.value)) return form.points.select();
     const item = desk.editItem(null, { text: form.text.value.trim(), points: readNumber(form.points.value) });
     if (!item) return;
     if (hand.html && !editor.isOpen) desk.toggle(item);
