@@ -1,7 +1,8 @@
 """How often `check` finds the faulty lines of wrong answers, and how long it takes.
 
 The answers in wrong_answers/ were written by a model that saw only release/, and are model-labelled: each
-mistake has the lines that it may fairly be blamed on. The search was tuned on `tuning`, and not on `fresh`.
+mistake has the lines that it may fairly be blamed on. The search was tuned on the two batches in
+`tuning`, and not on `fresh`.
 """
 
 import argparse
@@ -55,7 +56,9 @@ class Row:
 
 
 def answers(batch):
-    return [one for path in sorted((BATCHES / batch).glob("*.json")) for one in json.loads(path.read_bytes())]
+    return [
+        one for path in sorted((BATCHES / batch).rglob("*.json")) for one in json.loads(path.read_bytes())
+    ]
 
 
 @cache

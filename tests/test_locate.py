@@ -111,6 +111,39 @@ def test_plain_python_with_no_declared_mistake(body, expected):
     assert numbers(searched(attempt(source))) == expected
 
 
+@pytest.mark.parametrize(
+    ("solution", "body", "expected"),
+    [
+        (
+            "[max(x, 0) for x in xs]",
+            "out = []\nfor x in xs:\n    if x > 0:\n        out.append(x)\nreturn out",
+            [5],
+        ),
+        ("[x for x in xs if x > 3][:1]", "first = xs[:1]\nreturn [x for x in first if x > 3]", [2]),
+        ("{x: xs.count(x) for x in xs}", "n = {}\nfor x in xs:\n    n[x] += 1\nreturn n", [4]),
+        ("3 * (sum(xs) + 7)", "t = sum(xs) + 7\nreturn 3(t)", [3]),
+        (
+            "[sum(xs[: i + 1]) for i in range(len(xs))]",
+            "out = []\nfor x in xs:\n    t = 0\n    t += x\n    out.append(t)\n    return out",
+            [4, 7],
+        ),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
+def test_kinds_of_mistake_in_lists_and_dictionaries(solution, body, expected):
+    source = "def f(xs):\n" + "".join(f"    {line}\n" for line in body.split("\n"))
+    assert numbers(searched(attempt(source, f"f = lambda xs: {solution}"))) == expected
+
+
+def test_an_edge_that_no_small_edit_mends_is_shown_where_the_arithmetic_breaks_down():
+    source = (
+        "def f(xs):\n    spread = max(xs) - min(xs)\n    share = np.float64(xs[0]) / spread\n    return share"
+    )
+    solution = "f = lambda xs: xs[0] / (max(xs) - min(xs)) if xs[1:] else 123.4"
+    (line,) = searched(attempt(source, solution, notebook={"np": np}))
+    assert line.number == 3 and "breaks down" in line.advice
+
+
 def test_both_of_two_mistakes_are_shown_and_neither_fix_is():
     source = """def rmsprop_step(theta, s, gradient, lr, beta=0.9, eps=1e-8):
     g = gradient(theta)

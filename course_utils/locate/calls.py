@@ -8,6 +8,7 @@ from typing import Any
 from course_utils.locate.edits import Option, expression
 from course_utils.locate.mutators import altered
 from course_utils.locate.sites import Site, called
+from course_utils.locate.steps import sizes
 
 _CONFUSED = [
     "sum mean max prod cumsum norm",
@@ -82,8 +83,9 @@ def functions(site: Site) -> Iterator[Option]:
     if isinstance(node.func, ast.Name):
         for other in [*site.materials.helpers, *site.named("function")]:
             yield 3, "function", altered(node, func=ast.Name(other, ast.Load()))
-        yield 2.5, "index", ast.Subscript(node.func, (node.args or [node.func])[0], ast.Load())
-        yield 2.5, "operator", ast.BinOp(node.func, ast.Mult(), (node.args or [node.func])[0])
+    if node.args and site.sort(node.func).kind not in ("function", "unknown"):
+        yield 1.5, "index", ast.Subscript(node.func, node.args[0], ast.Load())
+        yield 1.5, "operator", ast.BinOp(node.func, ast.Mult(), node.args[0])
     if name in ("dot", "matmul", "outer", "multiply") and len(operands) == 2:
         yield from products(site, *operands)
     if len(operands) > 1 or node.keywords:
@@ -104,6 +106,8 @@ def functions(site: Site) -> Iterator[Option]:
             "function",
             altered(expression("_.replace(' ', '')"), func=altered(node.func, attr="replace")),
         )
+    if name == "at" and is_method:
+        yield from ((2, "sign", altered(node, func=expression(f"_np.{f}.at"))) for f in ("add", "subtract"))
     if name == "set":
         yield 2.5, "function", altered(node, func=expression("dict.fromkeys"))
     if node.args[1:] and isinstance(last := node.args[-1], ast.BinOp):
@@ -145,12 +149,18 @@ def arguments(site: Site) -> Iterator[Option]:
         yield from ((2, "arguments", given(key=expression(key))) for key in ("lambda item: item[1]", "len"))
     if name == "enumerate" or (name == "range" and len(args) == 1):
         more = [ast.Constant(1), *args] if name == "range" else [*args, ast.Constant(1)]
-        yield 2.5, "bound", altered(node, args=more)
+        yield 2.1, "bound", altered(node, args=more)
+    if name == "argsort":
+        yield 2.2, "direction", "_[::-1]"
+    if not args and site.sort().kind == "float":
+        yield from ((2, "total", altered(node, args=[expression(size)])) for size in sizes(site))
     if name in ("range", "arange") and len(args) == 2:
         yield 2, "bound", altered(node, args=[ast.BinOp(args[1], ast.Sub(), args[0])])
         yield 2.5, "bound", altered(node, args=[ast.BinOp(arg, ast.Add(), ast.Constant(1)) for arg in args])
     if name in ("zeros_like", "array", "empty_like", "asarray"):
         yield 2, "arguments", given(dtype=ast.Name("float", ast.Load()))
+    if name in ("zeros", "empty", "array"):
+        yield 2.5, "arguments", given(dtype=ast.Name("int", ast.Load()))
     if len(args) > 1:
         yield 2, "brackets", altered(node, args=[ast.Tuple(args, ast.Load())])
     yield from ((2.5, "order", altered(node, args=swapped)) for swapped in far_swaps(args))

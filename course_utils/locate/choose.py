@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from course_utils.locate.edits import Edit
+from course_utils.locate.edits import Edit, is_same_step
 from course_utils.locate.nearness import RIGHT
 from course_utils.locate.search import MARGIN, Search
 from course_utils.locate.versions import Version, cost_of
@@ -14,6 +14,12 @@ def choose(search: Search) -> dict[int, list[Edit]]:
     """The lines that all the likeliest repairs edit, each with those edits."""
     if search.repairs:
         return _agreed([way for repair in search.repairs for way in _ways(repair)])
+    if (
+        len(search.breakdowns) == 1
+        and all(search.breakdowns)
+        and len(search.answer.failing) < len(search.cases)
+    ):
+        return {line: [Edit(0, "breaks", (line,), ())] for line in search.breakdowns}
     return _agreed([one.edits for one in search.advances if _mends_one_of_two(search, one)])
 
 
@@ -50,6 +56,8 @@ def _ways(version: Version) -> list[Way]:
 def _blamed(way: Way) -> Iterator[tuple[int, Edit]]:
     """Two edits to one line mend one mistake, so what lay between them was no declared one."""
     for edit in way:
+        if any(is_same_step(other, edit) and other.lines < edit.lines for other in way):
+            continue
         is_alone = not any(set(edit.lines) & set(other.lines) for other in way if other is not edit)
         yield from ((line, edit if is_alone else edit._replace(kind="", mends="")) for line in edit.lines)
 

@@ -1,6 +1,7 @@
 """An edit to a program, and making it without disturbing the program or its line numbers."""
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -38,6 +39,13 @@ def are_independent(first: Edit, second: Edit) -> bool:
     )
     statements = [{_statement(path) for path, _ in edit.changes} for edit in (first, second)]
     return is_local and not statements[0] & statements[1]
+
+
+def is_same_step(first: Edit, second: Edit) -> bool:
+    """Whether both do the same to one variable, which then lacks that step before its first use."""
+    name, step = getattr(first.subject, "id", None), first.changes[0][1]
+    is_step = isinstance(step, str) and bool(re.search(r"\b_\b", step))
+    return is_step and name == getattr(second.subject, "id", "") and step == second.changes[0][1]
 
 
 def _statement(path: Path) -> Path:

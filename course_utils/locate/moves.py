@@ -24,8 +24,8 @@ def moves(site: Site) -> Iterator[Edit]:
     def edit(cost: float, kind: str, moved: Any, new: list[ast.stmt], where: Path = path) -> Edit:
         return Edit(cost, kind, (moved.lineno,), ((where, new),), moved)
 
-    rest = before + after
-    for to in range(max(0, at - _REACH), min(len(rest), at + _REACH) + 1):
+    rest, is_return = before + after, isinstance(node, ast.Return)  # to return sooner only skips work
+    for to in range(at if is_return else max(0, at - _REACH), min(len(rest), at + _REACH) + 1):
         passed = rest[min(at, to) : max(at, to)]
         # Of two neighbours that should change places, the first is blamed.
         if (to < at - 1 and _depend(node, passed[0])) or (to > at and _depend(node, passed[-1])):
@@ -37,7 +37,7 @@ def moves(site: Site) -> Iterator[Edit]:
                 [*rest[:to], node, *rest[to:]],
             )
     for to, other in enumerate(rest):
-        if isinstance(other, (*_LOOPS, ast.If)) and abs(to - at) <= _REACH:
+        if isinstance(other, ast.If if is_return else (*_LOOPS, ast.If)) and abs(to - at) <= _REACH:
             is_loop, inside = isinstance(other, _LOOPS), other.body
             kind = ("before-loop" if to >= at else "after-loop") if is_loop else "outside-if"
             for body in ([node, *inside], [*inside, node]):
@@ -47,6 +47,8 @@ def moves(site: Site) -> Iterator[Edit]:
         for inner, left, depth in _removals(node):
             kind = "in-loop" if isinstance(node, _LOOPS) else "inside-if"
             cost = (1.5 if isinstance(node, _LOOPS) else 2) + 0.5 * depth
+            if kind == "inside-if" and any(isinstance(part, ast.Pass) for part in ast.walk(left)):
+                cost += 0.7  # few write a branch that should be empty
             yield edit(cost, kind, inner, [*before, left, inner, *after])
             yield edit(cost, kind, inner, [*before, inner, left, *after])
             if isinstance(inner, ast.Return) and after:
@@ -57,12 +59,25 @@ def moves(site: Site) -> Iterator[Edit]:
                 once = ast.Assign([ast.Name("_once", ast.Store())], part.node)
                 loop = replaced(node, part.path[len(site.path) :], "_once")
                 yield edit(2.2, "made-in-loop", part.node, [*before, once, loop, *after])
-    if isinstance(site.parent, _LOOPS) and isinstance(node, ast.Assign | ast.AugAssign):
+    ending = after[-1:] if after and isinstance(after[-1], ast.Return) and after[-1].value else []
+    between = after[: len(after) - len(ending)]
+    if (ending or isinstance(site.parent, _LOOPS)) and isinstance(node, ast.Assign | ast.AugAssign):
         target = node.targets[0] if isinstance(node, ast.Assign) else node.target
         if isinstance(target, ast.Name) and target.id in site.materials.parameters:
-            keep = ast.Assign([ast.Name("_first", ast.Store())], expression(target.id))
-            restore = ast.Assign([target], expression("_first"))
-            yield edit(2.5, "update", node, [*before, keep, node, *after, restore])
+            keep = ast.Assign([ast.Name(f"_old_{target.id}", ast.Store())], expression(target.id))
+            restore = ast.Assign([target], expression(f"_old_{target.id}"))
+            yield edit(2, "update", node, [*before, keep, node, *between, restore, *ending])
+    match node:
+        case ast.Return(value=ast.Call() | ast.BinOp() as value):
+            early, late = (
+                ast.Assign([ast.Name("_early", ast.Store())], value),
+                altered(node, value=expression("_early")),
+            )
+            for to in range(max(0, at - _REACH), at):
+                yield edit(3, "too-late", node, [*before[:to], early, *before[to:], late])
+        case ast.Assign(value=ast.Subscript(value=whole, slice=ast.Slice() as cut)) if ending:
+            late = altered(ending[0], value=ast.Subscript(ending[0].value, cut, ast.Load()))
+            yield edit(2.5, "too-early", node, [*before, altered(node, value=whole), *between, late])
     if isinstance(node, ast.If) and not node.orelse and after:
         yield edit(2.5, "branch", after[0], [*before, altered(node, orelse=after[:1]), *after[1:]])
     if isinstance(node, ast.Assign) and after and isinstance(following := after[0], ast.Assign):

@@ -15,9 +15,12 @@ from course_utils.judge.verdict import wrong_parts
 RIGHT = 1.0
 SCALED = 0.8  # a multiple of the right values
 REORDERED = 0.75  # the right values in another order or shape
+PARTLY = 0.66  # some entries are right, to more digits than luck would give
 SHAPE = 0.4  # and up to 0.25 more, as the values come closer
 RETURNED = 0.2
-Symptom = Literal["form", "scale", "values"]  # what is wrong, which tells what kinds of edit could help
+Symptom = Literal[
+    "form", "scale", "values", "unknown"
+]  # what is wrong, which tells what kinds of edit could help
 
 
 class Seen(NamedTuple):
@@ -28,17 +31,22 @@ class Seen(NamedTuple):
     declared: frozenset[int]  # the declared mistakes that do just the same
     line: int  # where it raised, if it did
     key: Any  # equal for versions that did the same
+    is_bland: bool  # the right result is nothing but zeros, which many a broken version gives too
 
     @property
     def is_right(self) -> bool:
         return min(self.nearness) == RIGHT
 
 
-def symptom(checks: Checks, seen: Seen) -> Symptom:
+def symptom(checks: Checks, seen: Seen, failures: list[Seen]) -> Symptom:
+    """What is wrong with `seen`. If just one of several `failures` is a multiple, that is chance."""
     wrong = {near for near in seen.nearness[:-1] if near < RIGHT}
     if seen.kind != "returned" or (wrong and min(wrong) < SHAPE and not checks.probe):
         return "form"
-    return "scale" if wrong == {SCALED} else "values"
+    if checks.probe:
+        return "unknown"
+    is_borne_out = sum(SCALED in one.nearness for one in failures) >= min(2, len(failures))
+    return "scale" if wrong == {SCALED} and is_borne_out else "values"
 
 
 @lru_cache(maxsize=64)
@@ -69,6 +77,8 @@ class Gauge:
 
     def __init__(self, checks: Checks, index: int):
         self.checks, self.expected = checks, checks.expected_parts[index]
+        numbers = [as_numbers(value) for value in self.expected.values()]
+        self.is_bland = all(one is not None and not (abs(one * 1.0) > 1e-9).any() for one in numbers)
         self._declared: dict[Any, frozenset[int]] = {}
         for number, mistake in enumerate(() if checks.probe else checks.mistakes):
             if (outcome := mistake.outcomes[index]) and outcome.kind == "returned":
@@ -113,9 +123,14 @@ def _nearness(got: Any, expected: Any) -> float:
         return SHAPE
     ratio = (theirs @ ours) / (ours @ ours)
     whole = max(abs(ratio), abs(1 / ratio))
-    is_telling = ours.max() > ours.min() or (whole < 100 and abs(whole - round(whole)) < 1e-9)
+    is_count = ours[0] == ours[0].round()  # one small count is often a multiple of another
+    is_telling = ours.max() > ours.min() or (
+        whole < 100 and abs(whole - round(whole)) < 1e-9 and not is_count
+    )
     if ratio and is_telling and abs(theirs - ratio * ours).max() <= scale * abs(ratio):
         return SCALED
     errors = abs(theirs - ours)
+    if ((errors <= scale) & (abs(ours - ours.round(1)) > 10 * scale)).any():
+        return round(PARTLY + 0.08 * np.count_nonzero(errors <= scale) / ours.size, 3)
     digits = -math.log10(errors.max() / abs(ours).max() + 1e-3) / 3 if 0 < scale < math.inf else 0
     return round(SHAPE + 0.25 * max(digits, np.count_nonzero(errors <= scale) / ours.size), 3)

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from course_utils.locate.edits import Edit, expression
+from course_utils.locate.mutators import altered
 from course_utils.locate.sites import Site
 
 
@@ -19,6 +20,11 @@ def omissions(site: Site) -> Iterator[Edit]:
     if is_last and not isinstance(node, ast.Return):
         for cost, kind, new in _endings(site):
             yield Edit(cost, kind, (node.end_lineno or node.lineno,), ((site.path, [node, new]),), node)
+    if isinstance(node, ast.If) and not node.orelse:
+        for new in _likewise(site, node.body[-1]):
+            yield Edit(
+                3.5, "no-else", (node.body[-1].lineno,), ((site.path, altered(node, orelse=[new])),), node
+            )
     if isinstance(node, ast.Return) and site.parent is function:
         # What a loop does as each group ends must be done once more for the last group.
         for branch in ast.walk(function):
@@ -27,18 +33,37 @@ def omissions(site: Site) -> Iterator[Edit]:
                     yield Edit(3, "left-over", (node.lineno,), ((site.path, [inner, node]),), node)
 
 
+def _likewise(site: Site, last: ast.stmt) -> Iterator[ast.stmt]:
+    """`last` with another value, if it gathers something."""
+    for value in map(expression, [*site.named("str", "int", "float"), "0", "1"]):
+        match last:
+            case ast.AugAssign(target=target):
+                yield (
+                    ast.Assign([target], value)
+                    if isinstance(target, ast.Subscript)
+                    else altered(last, value=value)
+                )
+            case ast.Assign(value=ast.BinOp() as total):
+                yield altered(last, value=altered(total, right=value))
+            case ast.Expr(value=ast.Call(args=[_]) as call):
+                yield ast.Expr(altered(call, args=[value]))
+
+
 def _endings(site: Site) -> Iterator[tuple[float, str, ast.stmt]]:
     """The statements that could be missing from the end of a block."""
     function = site.function[0]
+    stored = [n.id for n in ast.walk(function) if isinstance(n, ast.Name) and type(n.ctx) is ast.Store]
     if site.parent is function:
-        stored = [n.id for n in ast.walk(function) if isinstance(n, ast.Name) and type(n.ctx) is ast.Store]
         for name in dict.fromkeys([*stored, "True", "False", "-1"]):
             yield 2.5, "not-returned", ast.Return(expression(name))
         return
     for first in function.body:
         match first:
             case ast.Assign(targets=[ast.Name(id=name)]) if name in site.variables:
-                yield from ((3.5, "not-updated", new) for new in _updates(site, name, first))
+                is_stale = stored.count(name) == 1 and site.variables[name].kind in ("int", "float", "none")
+                yield from (
+                    (2.5 if is_stale else 3.5, "not-updated", new) for new in _updates(site, name, first)
+                )
 
 
 def _updates(site: Site, name: str, first: ast.Assign) -> Iterator[ast.stmt]:

@@ -6,7 +6,7 @@ from itertools import chain
 from operator import itemgetter
 
 from course_utils.locate.answer import Told
-from course_utils.locate.edits import Edit, New, Option
+from course_utils.locate.edits import Edit, New, Option, is_same_step
 from course_utils.locate.moves import moves
 from course_utils.locate.mutators import mutations
 from course_utils.locate.nearness import Symptom
@@ -23,12 +23,14 @@ _KEEPING_FORM = {"factor", "sign", "missing", "direction", "shared"}
 _CHANGING_FORM = {"total", "shape", "index", "bound", "type"}
 _SCALING = {"size", "number", "operator", "order", "function", "needless", "variable", "total", "brackets"}
 _USUAL_COST = 1.5
+_TERMS = 0.6  # saved by making one edit to each term of a sum, as they have no one source to blame
 _REPEATED = 0.3  # the extra cost of making one edit wherever it fits
 
 
 class Proposer:
-    def __init__(self, tree: ast.Module, survey: Survey, told: Told, symptom: Symptom):
-        self._sites, self._symptom = list(sites(tree, _materials(tree, survey, told))), symptom
+    def __init__(self, tree: ast.Module, survey: Survey, told: Told, symptom: Symptom, raised_at: int = 0):
+        self._sites = list(sites(tree, _materials(tree, survey, told)))
+        self._symptom, self._raised_at = symptom, raised_at
 
     def edits(self, least: float, most: float, lines: set[int]) -> list[tuple[float, Edit]]:
         """Those that rank over `least` and at most `most`. If any `lines` are given, only those on them."""
@@ -43,14 +45,17 @@ class Proposer:
                 continue
             options = chain(_mutations(site), rewrites(site), statements(site), values(site))
             for number, (cost, kind, new) in enumerate(options):
-                if (rank := cost + self._unfitness(site, kind, new)) > most:
+                if (rank := cost + self._unfitness(site, kind, new) - 0.8 * (line == self._raised_at)) > most:
                     continue
                 same = site.node, kind, new if type(new) is str else number
                 ranked.append((rank, Edit(cost, kind, (line,), ((site.path, new),), site.node, same)))
                 if cost <= 4.5 and not isinstance(new, list) and kind != "direction":
                     counts[kind] = counts.get(kind, 0) + 1
                     key = form, kind, new if type(new) is str else counts[kind]
-                    alike.setdefault(key, []).append(ranked[-1])
+                    alike.setdefault((*key, kind == "shared" and cost), []).append(ranked[-1])
+                    if kind == "missing" and _is_term(site):
+                        term = rank - _TERMS, ranked[-1][1]._replace(cost=cost - _TERMS)
+                        alike.setdefault((line, site.sort(), new), []).append(term)
             ranked += ((edit.cost, edit) for edit in chain(moves(site), omissions(site)))
         for group in alike.values():
             if group[1:] and (edit := _together([one for _, one in group])):
@@ -59,8 +64,10 @@ class Proposer:
 
     def _unfitness(self, site: Site, kind: str, new: New) -> float:
         """How much later to try an edit, given what is wrong. It is no evidence between two that pass."""
+        if self._symptom == "unknown":
+            return 0
         if self._symptom == "scale":
-            return -1 if kind in ("factor", "sign") else 0 if kind in _SCALING else 1
+            return -1 if kind in ("factor", "sign") else 0 if kind in _SCALING else 0.5
         sort = site.sort()
         if sort.kind not in ("array", "float"):
             return -0.7 if self._symptom == "form" and kind in _CHANGING_FORM else 0
@@ -84,11 +91,23 @@ def _mutations(site: Site) -> Iterator[Option]:
             cost += 0.8
         if kind == "order" and isinstance(getattr(site.node, "left", None), ast.Constant):
             cost += 0.8  # few write `1 - b` for `b - 1`
+        if isinstance(getattr(new, "op", None), ast.FloorDiv) and site.materials.has_arrays:
+            cost += 0 if site.sort().kind in ("int", "float") else 2.5
         if kind == "number" and isinstance(site.parent, ast.Assign):
             kind = "first-value"
+        if (kind == "first-value" and ast.unparse(new) != "0") or (
+            kind == "number" and site.field == "slice" and ast.unparse(new) == "-1"
+        ):
+            cost += 0.4  # to start from 0 is seldom the mistake
         if kind == "number" and getattr(site.parent, "arg", "") == "axis":
             kind = "axis"
         yield cost, kind, new
+
+
+def _is_term(site: Site) -> bool:
+    """A step that one term of a sum lacks, the others are likely to lack too."""
+    is_sum = isinstance(site.parent, ast.BinOp) and isinstance(site.parent.op, ast.Add | ast.Sub)
+    return is_sum and isinstance(site.node, ast.Name | ast.Subscript) and site.sort().kind == "array"
 
 
 def _form(site: Site) -> object:
@@ -103,14 +122,14 @@ def _form(site: Site) -> object:
 
 
 def _together(edits: list[Edit]) -> Edit | None:
-    if not 2 <= len(edits) <= 4:
+    if not 2 <= len(edits) <= 6:
         return None
     paths = [edit.changes[0][0] for edit in edits]
     if any(b[: len(a)] == a for a in paths for b in paths if a is not b):
         return None
     lines = tuple(sorted({edit.lines[0] for edit in edits}))
-    if isinstance(edits[0].subject, ast.Name) and "_" in str(edits[0].changes[0][1]).split():
-        lines = lines[:1]  # a step is missing before the variable's first use
+    if is_same_step(edits[0], edits[1]):
+        lines = lines[:1]
     cost = max(edit.cost for edit in edits) + _REPEATED
     return Edit(cost, edits[0].kind, lines, tuple(edit.changes[0] for edit in edits), edits[0].subject)
 
@@ -131,6 +150,11 @@ def _materials(tree: ast.Module, survey: Survey, told: Told) -> Materials:
         helpers,
         told.numbers,
         any(sort.kind == "array" for sort in survey.sorts.values()) or "np" in read,
+        {
+            node.target.id
+            for node in nodes
+            if isinstance(node, ast.AugAssign) and type(node.target) is ast.Name
+        },
         {
             ast.unparse(node): survey.sorts[node]
             for node in nodes

@@ -115,6 +115,10 @@ def _regrouped(node: ast.BinOp) -> Iterator[Option]:
         case ast.BinOp(ast.BinOp(start, ast.Add() | ast.Sub() as sign, middle), op, ast.BinOp() as last):
             # `a + 1 - b * c` for `a + (1 - b) * c`
             yield 2, "brackets", ast.BinOp(start, sign, altered(last, left=ast.BinOp(middle, op, last.left)))
+    match node:
+        case ast.BinOp(ast.BinOp(ast.BinOp(a, times, b), by, c), ast.Add() | ast.Sub()):
+            # `a * b * c - d` for `a * (b * c - d)`
+            yield 2, "brackets", ast.BinOp(a, times, altered(node, left=ast.BinOp(b, by, c)))
     match node.left, node.right:
         case ast.BinOp() as left, ast.BinOp() as right:
             for side in ("left", "right"):

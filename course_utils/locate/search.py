@@ -32,10 +32,12 @@ class Search:
         self.answer = Version(tree)
         self.repairs: list[Version] = []  # versions that pass
         self.advances: dict[Version, float] = {}  # versions that do better than before, and by how much
+        self.breakdowns: set[int] = set()  # the lines where the arithmetic of its failures gives out
         self._queue: list[tuple[float, int, Trials]] = []
         self._order = count()
         self._first: dict[Any, Version] = {}  # by behaviour
         self._crowds = Counter[Any]()  # how many advances have been made on each line
+        self._idle: set[Any] = set()  # the keys of edits that made no difference to the answer
         self._dearest = math.inf  # no repair that costs more could matter
         self._is_declared = False  # the answer behaves like a known mistake, so it is likely to hold only one
         self._delay = 0.0  # for the answer's dearer edits, once one has clearly helped
@@ -45,14 +47,18 @@ class Search:
         runner, answer, deadline = self.runner, self.answer, time.process_time() + seconds
         if not runner.load(answer.tree, self.size):
             return
+        has_while = any(isinstance(node, ast.While) for node in ast.walk(answer.tree))
         for index in self.cases:
             answer.seen[index] = self.observer.see(index)
+            # A run that was cut short says little about how long a right one takes.
+            least = 20 * STEPS if answer.seen[index].kind == "raised" and not has_while else STEPS
             runner.allowed[index] = (
-                STEPS if answer.seen[index].kind == "stopped" else STEPS + 3 * runner.steps
+                STEPS if answer.seen[index].kind == "stopped" else least + 3 * runner.steps
             )
         if answer.failing:
             self._is_declared = bool(answer.mistake(runner.checks))
             self._build_on(answer, answer, 0)
+            self.breakdowns = {runner.breakdown(index) for index in answer.failing}
         while self._queue and runner.work < WORK and time.process_time() < deadline:
             _, _, trials = heapq.heappop(self._queue)
             if (place := next(trials, None)) is not None:
@@ -70,7 +76,7 @@ class Search:
     def _trials(self, version: Version, base: Version, handicap: float) -> Trials:
         """Try the edits to `version`. Gains are measured from `base`: itself, unless it is a blind guess."""
         is_guess = version is not base
-        case = next(iter(version.seen)) if is_guess else base.telling_case
+        case = next(iter(version.seen)) if is_guess else base.telling_cases[0]
 
         def place(rank: float) -> float:
             is_delayed = base is self.answer and (is_guess or rank > _CHEAP)
@@ -81,8 +87,9 @@ class Search:
         yield place(1.5)
         if version.cost + 1 > self._dearest:
             return
-        found = survey(self.runner, version.tree, self.size, dict.fromkeys([case, base.failing[-1]]))
-        proposer = Proposer(version.tree, found, self.told, symptom(self.runner.checks, version.seen[case]))
+        found = survey(self.runner, version.tree, self.size, dict.fromkeys([case, *base.failing[-3:]]))
+        wrong = symptom(self.runner.checks, version.seen[case], [version.seen[i] for i in version.failing])
+        proposer = Proposer(version.tree, found, self.told, wrong, version.seen[case].line)
         left = "" if is_guess or version is self.answer else version.mistake(self.runner.checks)
         suspects: set[int] = set()  # lines that bear on what is wrong, without spoiling the rest
         for least, most in [(-math.inf, _CHEAP)] if is_guess else [(-math.inf, _CHEAP), (_CHEAP, math.inf)]:
@@ -97,7 +104,7 @@ class Search:
                 if version.parent and edit.key in version.parent.dead_ends:
                     version.dead_ends.add(edit.key)
                     continue
-                if is_guess and edit.lines[0] <= version.edits[-1].lines[0]:
+                if is_guess and edit.lines[0] <= version.edits[-1].lines[0] and edit.key not in self._idle:
                     continue  # each pair is tried once
                 yield place(rank)
                 if self._try(version, base, edit._replace(mends=left), case, handicap):
@@ -117,18 +124,24 @@ class Search:
         if not self.runner.load(version.tree, self.size):
             return False
         after = version.seen[case] = self.observer.see(case)
-        if after is base.seen[case] and parent is base and edit.cost <= _CHEAP and base.failing[1:]:
-            case = next(index for index in reversed(base.failing) if index != case)
-            after = version.seen[case] = self.observer.see(case)
+        for other in base.second_opinions if parent is base and edit.cost <= _CHEAP else ():
+            if after is base.seen[case] or (edit.cost <= 1.5 and -1 < gain(base.seen[case], after) < 0.1):
+                version.seen[other] = self.observer.see(other)
+                if version.seen[other] is not base.seen[other] and (
+                    after is base.seen[case] or not base.seen[other].is_bland
+                ):
+                    case, after = other, version.seen[other]
         if after is (before := base.seen[case]):
+            if parent is self.answer and edit.key:
+                self._idle.add(edit.key)
             return False
         gained = gain(before, after)
         if gained == -1 and edit.key and min(before.nearness) >= SHAPE:
             parent.dead_ends.add(edit.key)
         if gained >= 0.1 and self._try_the_rest(version, base, handicap + edit.cost):
             return True
-        if gained > -0.15 and parent is self.answer and edit.cost <= _CHEAP and after.kind == "returned":
-            version.seen = {case: after}
+        if parent is self.answer and edit.cost <= _CHEAP and after.kind == "returned":
+            version.seen = {case: after} | version.seen
             self._build_on(version, base, edit.cost + 1 + self._is_declared - 5 * min(gained, 0.1))
         return gained > -1 or RIGHT not in before.nearness[:-1]
 
@@ -154,6 +167,6 @@ class Search:
         handicap = 0.7 + cost * max(0.15, 1.3 - 0.75 * gained / CLEAR) + 0.7 * self._crowds[crowd]
         if self._build_on(version, version, handicap + 0.5 * self._is_declared):
             self._crowds[crowd] += 1
-            if gained >= CLEAR and not self._is_declared:
+            if gained >= 0.8 * CLEAR and not self._is_declared:
                 self._delay = max(self._delay, 4 * min(gained, 0.5))
         return True

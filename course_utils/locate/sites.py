@@ -19,6 +19,7 @@ class Materials:
     helpers: list[str]  # functions that the answer is meant to call
     numbers: list[str]  # those that the docstring and the hints mention
     has_arrays: bool
+    totals: set[str]  # variables that are added to
     pieces: dict[str, Sort]  # the answer's own small expressions, such as `a[i]`
 
 

@@ -18,6 +18,10 @@ def statements(site: Site) -> Iterator[Option]:
                 yield 1, "in-place", ast.Assign([target], ast.BinOp(_read(target), op, value))
             if not site.sort(value).is_numeric:
                 yield 2.5, "order", ast.Assign([target], ast.BinOp(value, op, _read(target)))
+        case ast.AugAssign(target=ast.Subscript(value=table, slice=key) as target, op=op, value=value):
+            if site.sort(table).kind == "dict":
+                so_far = ast.Call(ast.Attribute(table, "get", ast.Load()), [key, ast.Constant(0)], [])
+                yield 1.5, "update", ast.Assign([target], ast.BinOp(so_far, op, value))
         case ast.Assign(targets=[ast.Name() | ast.Subscript() | ast.Attribute() as target], value=value):
             yield from _assignments(site, target, value)
         case ast.Expr(value=value):

@@ -18,6 +18,8 @@ _ON_NUMBERS: list[Option] = [
     (4.5, "missing", "1 / _"),
 ]
 _ON_REALS: list[Option] = [
+    (3.5, "missing", "_np.maximum(0, _)"),
+    (3.5, "missing", "_np.minimum(1, _)"),
     (4, "missing", "_np.exp(_)"),
     (4, "missing", "_np.log(_)"),
     (4, "missing", "_ + 1"),
@@ -28,12 +30,10 @@ _ON_ARRAYS: list[Option] = [
     (3, "total", "_np.sum(_)"),
     (3, "total", "_np.mean(_)"),
     (3, "shape", "_[:, None]"),
-    (3.5, "missing", "_np.maximum(0, _)"),
-    (3.5, "missing", "_np.minimum(1, _)"),
     (3.5, "missing", "_ > 0"),
     (4, "missing", "_ / _np.sum(_, axis=0)"),
     (4, "missing", "_ - _np.max(_, axis=0)"),
-    (4, "missing", "_ / _np.linalg.norm(_, axis=-1, keepdims=True)"),
+    (3.5, "missing", "_ / _np.linalg.norm(_, axis=-1, keepdims=True)"),
     (4, "total", "_np.linalg.norm(_, axis=-1)"),
     (4, "missing", "_ * 1.0"),
 ]
@@ -75,7 +75,7 @@ _BY_KIND: dict[str, list[Option]] = {
         (4, "missing", "_.replace(' ', '')"),
     ],
     "list": [
-        (3.5, "missing", "sorted(_)"),
+        (2.7, "missing", "sorted(_)"),
         (3.5, "type", "''.join(_)"),
         (3.5, "type", "' '.join(_)"),
         (4, "missing", "sum(_)"),

@@ -67,6 +67,14 @@ class Runner:
         self.work += self._prices[key] + _PER_STEP * self.steps
         return outcome
 
+    def breakdown(self, index: int) -> int:
+        """The line that first overflows or divides by zero on a case, or 0 if none does."""
+        answer = self.namespace[self.checks.name]
+        self.namespace[self.checks.name] = np.errstate(all="raise", under="ignore")(answer)
+        error = self._observe(index).error
+        self.namespace[self.checks.name] = answer
+        return self.line if error.startswith(("FloatingPointError", "ZeroDivisionError")) else 0
+
     def _observe(self, index: int) -> Outcome:
         self.steps, self._limit, self.line = 0, self.allowed[index], 0
         return observe(self.checks, self.checks.cases[index], self._call)

@@ -31,11 +31,25 @@ def values(site: Site) -> Iterator[Option]:
         is_passed_on = isinstance(node, ast.Name) and node.id not in site.materials.parameters
         is_result = isinstance(site.parent, ast.Return | ast.Assign | ast.Tuple | ast.List)
         extra = 0.8 if is_passed_on and is_result else 0.35 if isinstance(site.parent, ast.Assign) else 0
+        if is_passed_on and node.id in site.materials.totals:
+            is_passed_on, extra = False, 0
         in_product = _is_factor(site)  # then scaling the whole product does the same
         for cost, kind, new in further_steps(site):
             if in_product and kind in ("factor", "sign"):
                 continue
-            yield cost + (0 if kind == "index" and extra > 0.5 else extra), kind, new
+            stands_alone = (
+                kind in ("missing", "factor", "direction") and not _words(str(new)) & site.variables.keys()
+            )
+            if stands_alone:
+                yield cost + 0.6 * is_passed_on, kind, new
+            else:
+                yield cost + (0 if kind == "index" and extra > 0.5 else extra), kind, new
+
+
+@lru_cache(maxsize=1024)
+def _words(step: str) -> set[str]:
+    """The names whose values it brings in, as against their sizes."""
+    return set(re.findall(r"(?<!len\()\b\w+\b(?!\.shape)", step))
 
 
 def _is_factor(site: Site) -> bool:
@@ -52,7 +66,8 @@ def _constants(site: Site) -> Iterator[Option]:
         ["''", "' '"] if isinstance(value, str) else ["0", "1", "-1", "2", "0.5", *site.materials.numbers]
     )
     if isinstance(value, str):
-        others += [repr(value + value.upper()), repr(value.strip()), repr(value + " ")]
+        others += [repr(value.strip()), repr(value + " ")]
+        yield 2.5, kind, repr(value + value.upper())
     if isinstance(value, float) and 3.1 < value < 3.2:
         others.append("_np.pi")
     if is_first or isinstance(site.parent, ast.Return):
@@ -76,7 +91,8 @@ def _others(site: Site) -> Iterator[Option]:
             cost -= 0.3
         elif len(site.variables) > _FEW and name not in site.materials.unused:
             cost += 0.7
-        cost += -1 if is_outside else 0 if is_name else 1 if is_constant else 2
+        is_item = isinstance(node, ast.Subscript) and other == sort
+        cost += -1 if is_outside else 0 if is_name else 0.6 if is_item else 1 if is_constant else 2
         cost = site.cost_with(name, cost) if is_name or is_constant else cost
         yield cost, "constant" if is_constant else "variable", name
     if is_name or isinstance(node, ast.Subscript):
@@ -86,6 +102,7 @@ def _others(site: Site) -> Iterator[Option]:
     is_size = called(node) == "len" or (not is_constant and not is_name and _is_shape(node))
     if sort.kind == "int" or is_outside or (is_name and sort.kind == "unknown"):
         cost = 2 if is_size or is_outside else 3.5 if is_name or is_constant else 5
+        cost = min(cost, 2.5) if called(site.parent) == "range" else cost
         yield from ((cost, "size", size) for size in sizes(site))
     if isinstance(node, ast.List | ast.Tuple | ast.Set | ast.Constant):
         words = [str(getattr(item, "value", "")) for item in getattr(node, "elts", [node])]

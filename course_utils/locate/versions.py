@@ -4,11 +4,12 @@ import ast
 import math
 import pickle
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from course_utils.judge.suite import Checks
 from course_utils.locate.edits import Edit
-from course_utils.locate.nearness import REORDERED, RIGHT, Gauge, Seen, fingerprint
+from course_utils.locate.nearness import PARTLY, REORDERED, RIGHT, Gauge, Seen, fingerprint
 from course_utils.locate.trial import Runner
 
 CLEAR = 0.3  # a gain that is seldom luck
@@ -49,12 +50,19 @@ class Version:
 
     def has_been_at(self, edit: Edit) -> bool:
         """Whether `edit` would only undo an earlier one, or do what a single edit does."""
-        return any(edit.changes[0][0] == one.changes[0][0] and edit.kind == one.kind for one in self.edits)
+        place = edit.changes[0][0], edit.kind, edit.lines
+        return any(place == (one.changes[0][0], one.kind, one.lines) for one in self.edits)
 
     @property
-    def telling_case(self) -> int:
-        """The failure that is nearest to right, which is the likeliest to show only one mistake."""
-        return max(self.failing, key=lambda index: round(sum(self.seen[index].nearness), 1))
+    def telling_cases(self) -> list[int]:
+        """The failures, from the nearest to right, which is the likeliest to show only one mistake."""
+        seen = self.seen
+        return sorted(self.failing, key=lambda i: (seen[i].is_bland, -round(sum(seen[i].nearness), 1)))
+
+    @cached_property
+    def second_opinions(self) -> list[int]:
+        """The failures that are least like the first, for an edit of which that one tells nothing."""
+        return list({self.seen[index].is_bland: index for index in self.telling_cases[1:]}.values())
 
 
 def cost_of(edits: tuple[Edit, ...]) -> float:
@@ -79,7 +87,7 @@ class Observer:
                 self.runner.work += 50 * len(gauge.expected)
             value, nearness = fingerprint(outcome.value), gauge.nearness(outcome)
             roughly = *exactly[:2], value, *exactly[3:], *nearness
-            seen = Seen(outcome.kind, nearness, gauge.declared(value), line, roughly)
+            seen = Seen(outcome.kind, nearness, gauge.declared(value), line, roughly, gauge.is_bland)
             self._known[exactly] = self._known.setdefault(roughly, seen)
         return self._known[exactly]
 
@@ -92,11 +100,13 @@ def gain(before: Seen, after: Seen) -> float:
     if any(new < old and (old == RIGHT or new < 0.4 <= old) for old, new in pairs):
         return -1
     best = max(new - old for old, new in pairs)
+    if before.kind != "returned" and not after.is_right:
+        best = min(best, 0.5)
     if any(old < new == RIGHT for old, new in pairs):
         return max(best, 0.5)
     if after.declared and not before.declared:
         return max(best, 0.5)
-    if any(old < REORDERED <= new for old, new in pairs):
+    if any(old < level <= new for old, new in pairs for level in (PARTLY, REORDERED)):
         return max(best, CLEAR)
     return min(best, 0.4 if before.kind != "returned" else 0.2) + min(0, *(new - old for old, new in pairs))
 
@@ -104,8 +114,10 @@ def gain(before: Seen, after: Seen) -> float:
 def overall_gain(base: Version, version: Version) -> float:
     """As `gain`, over all the cases."""
     pairs = [(base.seen[index], version.seen[index]) for index in base.failing]
-    gains = [max(gain(before, after), -0.2) for before, after in pairs if before is not after]
+    changed = [(before, after) for before, after in pairs if before is not after]
+    changed = [pair for pair in changed if not pair[0].is_bland] or changed
+    gains = [max(gain(before, after), -0.2) for before, after in changed]
     gained = sum(gains) / math.sqrt(len(gains) * len(pairs))
-    if len(version.failing) < len(base.failing):
+    if len(version.failing) < len(base.failing) and any(after.is_right for _, after in changed):
         gained = max(gained, CLEAR)
     return gained - 0.2 * len(set(version.failing) - set(base.failing))
