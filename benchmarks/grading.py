@@ -15,7 +15,6 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from assignments import ASSIGNMENTS, Assignment, answers, write_source
 from common import class_notebooks, hand_in, timed
@@ -36,7 +35,9 @@ def lesson_class(folder: Path, size: int, seed: int) -> str:
     source = folder / "source" / LESSON / f"{LESSON}.ipynb"
     original = json.loads(source.read_text())
     for notebook in (original, *notebooks.values()):
-        notebook["cells"] = [cell for cell in notebook["cells"] if "demo" not in cell["metadata"].get("tags", [])]
+        notebook["cells"] = [
+            cell for cell in notebook["cells"] if "demo" not in cell["metadata"].get("tags", [])
+        ]
     source.write_text(json.dumps(original))
     assert len({json.dumps(notebook) for notebook in notebooks.values()}) == size
     hand_in(folder, LESSON, notebooks)

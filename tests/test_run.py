@@ -241,6 +241,7 @@ def test_a_second_grader_and_a_locked_gradebook_are_refused_in_one_line(course):
 def test_without_confinement_it_grades_only_when_told_to(course, monkeypatch):
     submit(course, CBOW, "s001", solved(CBOW))
     monkeypatch.setattr(landlock, "version", lambda: 0)
+    monkeypatch.setenv("PATH", "")  # so no container engine either
     with pytest.raises(CourseError, match="--unconfined"):
         grade(course, CBOW)
     assert grade(course, CBOW, confined=False)["s001"].all_passed

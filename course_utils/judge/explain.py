@@ -56,7 +56,7 @@ def blocked(checks: Checks, by: Sequence[str]) -> Result:
     names = listed([f"`{name}`" for name in by])
     advice = (
         f"It uses {names}, which {'does' if len(by) == 1 else 'do'} not pass yet, so it may well be right "
-        "itself. Go back to that first, and then check this again."
+        "itself. Go back there first, and then check this again."
     )
     return Result(checks.name, "blocked", 0.0, checks.points, advice=advice)
 
