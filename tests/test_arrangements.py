@@ -4,6 +4,7 @@ import copy
 import json
 import os
 import random
+import re
 import shutil
 from contextlib import closing, suppress
 
@@ -75,7 +76,7 @@ def arranged(seed):
         if draw.random() < 0.2:
             cells.pop(position(notebook, f"check_{name}"))
     if draw.random() < 0.3:
-        cells.remove(next(cell for cell in cells if "import check" in "".join(cell["source"])))
+        cells.remove(next(cell for cell in cells if re.search("import .*check", "".join(cell["source"]))))
     if draw.random() < 0.3:  # an answer, moved anywhere
         cell = cells.pop(
             position(notebook, draw.choice(["initialize_model", "back_prop", "gradient_descent"]))

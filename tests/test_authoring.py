@@ -36,6 +36,7 @@ def faults(course):
 
 
 @pytest.mark.parametrize("name", LESSONS)
+@pytest.mark.slow
 def test_the_lessons_are_proved(name):
     """On a few seeds. `make verify` runs all 200."""
     for function in lesson(name).exercises:

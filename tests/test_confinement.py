@@ -221,7 +221,8 @@ def test_a_setup_made_on_another_system_is_confined_here(tmp_path):
 def test_without_fork_time_limits_still_hold(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", "darwin")
-        launcher = Launcher(Setup(LIMITS, confined=False))
+        # On Linux, a process that is spawned inherits the peak memory of this one.
+        launcher = Launcher(Setup(replace(LIMITS, memory_mb=8000), confined=False))
     with closing(launcher), Box(launcher, {}) as box:
         with pytest.raises(Stopped, match="time limit"), box.timed(0.3):
             box.ask(RunCell("while True: pass", 0), CellRan)
@@ -229,6 +230,7 @@ def test_without_fork_time_limits_still_hold(monkeypatch):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="these tests are running as an ordinary user already")
+@pytest.mark.slow
 def test_all_this_holds_for_an_ordinary_user_too():
     # Its one privilege is to read files, since root's Python may be in a private folder.
     user = ["--reuid=65534", "--regid=65534", "--clear-groups"]

@@ -46,7 +46,8 @@ def test_nbgrader_autograde_gives_the_same_grades(tmp_path):
     assert "s004: no score (unreadable)" in run(theirs.root, "nbgrader", "autograde", CBOW, status=1).stderr
     assert records(theirs, CBOW) == records(ours, CBOW)
     assert cell_scores(theirs.root) == cell_scores(ours.root)
-    assert "PermissionError" in records(theirs, CBOW)["s003"].exercises["softmax"].wrong
+    denied = records(theirs, CBOW)["s003"].exercises["softmax"].wrong
+    assert denied.startswith(("PermissionError", "FileNotFoundError"))  # the latter under a /tmp of its own
 
 
 def test_a_broken_configuration_does_not_unconfine_nbgrader(tmp_path):
@@ -84,6 +85,7 @@ def test_the_exchange_from_release_to_feedback(tmp_path):
     assert (float(row["raw_score"]), float(row["max_score"])) == (20.5, 25)
 
 
+@pytest.mark.slow
 def test_validate_and_the_stock_executor_agree_with_the_checks(tmp_path):
     course = make_course(tmp_path, CBOW)
     for student, work in {"right": solved(CBOW), "wrong": WRONG, "blank": blank(CBOW)}.items():

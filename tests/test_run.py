@@ -124,7 +124,8 @@ def test_a_killed_run_is_finished_by_the_next_and_leaves_nothing_running(course)
     assert gradebook_scores(course) == scores(course)
 
 
-def test_a_worker_or_nursery_that_dies_costs_nobody_anything(course):
+@pytest.mark.slow
+def test_a_worker_or_fork_server_that_dies_costs_nobody_anything(course):
     expected = enrol(course, 300)
     with start_grading(course, "--workers", "2") as process:
         workers = [p for p in psutil.Process(process.pid).children() if p.children()]
@@ -255,6 +256,7 @@ def test_each_course_has_hidden_cases_of_its_own(tmp_path):
     assert hidden("a") == hidden("a") != hidden("b")
 
 
+@pytest.mark.slow
 def test_dask_gives_the_same_grades_though_a_worker_is_killed(course, tmp_path):
     enrol(course, 200)
     local = grade(course, CBOW)
