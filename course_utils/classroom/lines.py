@@ -1,6 +1,8 @@
 """The faulty lines for a class's feedback pages. Each distinct answer is searched once, in the sandbox."""
 
 import hashlib
+import io
+import tokenize
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -63,8 +65,18 @@ def _jobs(card: Scorecard) -> Iterator[Job]:
 
 
 def _key(card: Scorecard, name: str) -> str:
-    facts = _search_digest(), card.checks, name, card.answers[name], card.exercises[name].behaviour
+    facts = _search_digest(), card.checks, name, _bare(card.answers[name]), card.exercises[name].behaviour
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
+
+
+def _bare(code: str) -> str:
+    """Without its comments, so that answers which differ only in those share one search."""
+    lines = code.split("\n")
+    with suppress(tokenize.TokenError, SyntaxError):
+        for token in tokenize.generate_tokens(io.StringIO(code).readline) if "#" in code else ():
+            if token.type == tokenize.COMMENT:
+                lines[token.start[0] - 1] = lines[token.start[0] - 1][: token.start[1]].rstrip()
+    return "\n".join(lines)
 
 
 @cache
@@ -99,7 +111,7 @@ def _search(plan: Plan, box: Box, solutions_box: Box, card: Scorecard, name: str
         return []
     public = plan.suites.public
     earlier = public.earlier(name)
-    cells = [Cell("code", card.answers.get(one, "")) for one in (*earlier, name)]
+    cells = [Cell("code", _bare(card.answers.get(one, ""))) for one in (*earlier, name)]
     program = Program(cells, list(public.exercises), public.given)
     passed = {one for one, result in card.exercises.items() if result.state == "passed"}
     stand_ins = program.uses(name, [one for one in earlier if one in public.functions and one not in passed])
