@@ -217,7 +217,7 @@ def test_moodles_zip_has_the_downloads_folders(course, tmp_path):
     assert "Moodle" in run(course.root, "course", "feedback", "03", "--moodle-zip", "x.zip", status=2).stderr
 
 
-def test_an_ordinary_assignment_shows_code_and_results_but_no_test(tmp_path):
+def test_an_ordinary_assignment_shows_code_results_and_why_a_visible_test_failed(tmp_path):
     course, sample = make_course(tmp_path), Path(nbgrader.__file__).parent / "docs/source/user_guide"
     shutil.copytree(sample / "source/ps1", course.source("ps1"))
     shutil.copytree(sample / "submitted/bitdiddle/ps1", course.submitted("bitdiddle", "ps1"))
@@ -226,5 +226,5 @@ def test_an_ordinary_assignment_shows_code_and_results_but_no_test(tmp_path):
     text = text_of(write_feedback(course, "ps1", grades)["bitdiddle"])
     assert f"{record.score:g} of 13 points so far" in text
     assert "def squares(n):" in text and "problem1/correct_squares ✗ Not right 0 / 1" in text
-    assert "✓ Passed" in text and "assert" not in text.lower() and "Error:" not in text
+    assert "✓ Passed" in text and "line 2: assert squares(1) == [1]" in text
     assert "def squares(n):" in text_of(write_report(course, "ps1", grades))

@@ -23,9 +23,10 @@ PREDICT = "def predict(x, theta):\n    b, m = theta\n    return m * x + b"
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
     course = make_course(tmp_path_factory.mktemp("course"), LESSON)
-    for student in ("s001", "s002"):
-        submit(course, LESSON, student, solved(LESSON, loss_function=LOSS))
-    submit(course, LESSON, "s003", solved(LESSON, predict=PREDICT, loss_function=LOSS.replace("<b>", "")))
+    submit(course, LESSON, "s001", solved(LESSON, loss_function=LOSS))
+    submit(course, LESSON, "s002", solved(LESSON, loss_function=LOSS.replace("<b>", "another comment")))
+    renamed = LOSS.replace("errors", "misses")
+    submit(course, LESSON, "s003", solved(LESSON, predict=PREDICT, loss_function=renamed))
     grade(course, LESSON)
     return course
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import msgspec
@@ -54,7 +54,8 @@ def find_lines(course: Course, lesson: str, grades: list[Grade]) -> str:
         finally:  # a run that is interrupted is not done again
             write_atomically(path, msgspec.json.encode(found))
     for key, (card, name) in wanted:
-        card.exercises[name] = replace(card.exercises[name], lines=found.get(key, []))
+        lines = _as_written(found.get(key, []), card.answers[name])
+        card.exercises[name] = replace(card.exercises[name], lines=lines)
     return note
 
 
@@ -69,6 +70,7 @@ def _key(card: Scorecard, name: str) -> str:
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
 
 
+@lru_cache(maxsize=4096)
 def _bare(code: str) -> str:
     """Without its comments, so that answers which differ only in those share one search."""
     lines = code.split("\n")
@@ -77,6 +79,13 @@ def _bare(code: str) -> str:
             if token.type == tokenize.COMMENT:
                 lines[token.start[0] - 1] = lines[token.start[0] - 1][: token.start[1]].rstrip()
     return "\n".join(lines)
+
+
+def _as_written(lines: list[Line], code: str) -> list[Line]:
+    """With this student's own comments back on them."""
+    bare, written = (map(str.strip, text.split("\n")) for text in (_bare(code), code))
+    own = dict(zip(bare, written, strict=True))
+    return [replace(line, text=own.get(line.text, line.text)) for line in lines]
 
 
 @cache
