@@ -1,7 +1,7 @@
 """Random terms, against a small model that knows only what really happened.
 
 After every step, each final score is the model's, or is withheld for a reason that the model can confirm.
-COURSE_TERM_STEPS=10000 plays a longer run.
+COURSE_TERM_STEPS=14000 plays a longer run. It is an upper bound, as Hypothesis ends some terms early.
 """
 
 import copy
