@@ -63,7 +63,6 @@ class BoxedAnswers:
         with ExitStack() as stack:
             if reading.is_full_run:
                 self.box.reset()
-                stack.callback(self.box.reset)
             is_defined = self._load(reading)
             self.witness.take()  # a full run will say which statement met what
             if is_defined:

@@ -99,8 +99,8 @@ def _readings(
         return
     yield Reading(name, program.needed(name, stand_ins), stand_ins)
     # A student sees what a function does after Run All, and also at its check on the way.
-    yield Reading(name, program.run_all(name, at_check=False), is_full_run=True)
-    yield Reading(name, program.run_all(name), is_full_run=True)
+    for steps in dict.fromkeys((program.run_all(name, at_check=False), program.run_all(name))):
+        yield Reading(name, steps, is_full_run=True)
     # An earlier function that passes may still be to blame, if it returns a list for an array, say.
     if stand_ins := program.uses(name, earlier):
         yield Reading(name, program.run_all(name, stand_ins), stand_ins, is_full_run=True)
@@ -112,10 +112,12 @@ def _best(answers: BoxedAnswers, suite: Suite, name: str, failing: set[str]) -> 
     earlier = [one for one in suite.earlier(name) if answers.solutions and one in suite.functions]
     findings: list[_Finding] = []
     for reading in _readings(program, checks, earlier, failing):
+        if findings and _is_needless(program, reading, findings):
+            continue
         with answers.calling(reading) as call:
             verdict = answers.recall.judge(checks, call)
         findings.append(_Finding(verdict, reading, answers.excuses(reading, verdict)))
-        if verdict.passed or _is_certain(program, reading, findings):
+        if verdict.passed:
             break
     best = max(findings, key=_merit)
     if best.stand_ins or not best.verdict.passed:
@@ -125,13 +127,15 @@ def _best(answers: BoxedAnswers, suite: Suite, name: str, failing: set[str]) -> 
     return replace(best, excuses=excuses)
 
 
-def _is_certain(program: Program, reading: Reading, findings: list[_Finding]) -> bool:
-    """Whether a failure needs no further reading."""
-    if reading.is_full_run:  # an endless loop is not worth a third wait
-        return all(one.verdict.outcomes[-1].kind == "stopped" for one in findings)
-    if not reading.steps:
+def _is_needless(program: Program, reading: Reading, failures: list[_Finding]) -> bool:
+    """Whether the readings so far show that this one would fail too."""
+    first = failures[0]
+    if failures[1:] and all(one.verdict.outcomes[-1].kind == "stopped" for one in failures):
+        return True  # an endless loop is not worth a third wait
+    if not first.reading.steps:
         return True
-    return not reading.stand_ins and program.stands_alone(reading.name) and _is_own_fault(findings[0].verdict)
+    may_cancel = first.stand_ins and not reading.stand_ins  # with the mistake in the function that it calls
+    return not may_cancel and program.stands_alone(reading.name) and _is_own_fault(first.verdict)
 
 
 def _is_own_fault(verdict: Verdict) -> bool:

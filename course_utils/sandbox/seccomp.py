@@ -63,6 +63,7 @@ _OPTIONS = {
 }
 _SECCOMP = pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, "seccomp")
 _SET_MODE_FILTER, _NEW_LISTENER, _CONTINUE = 1, 8, 1
+_AS_A_TREE = 2  # Linux tries a new filter on every system call's number, which is slow if it is a list
 _RECEIVE, _SEND = 0xC0502100, 0xC0182101  # SECCOMP_IOCTL_NOTIF_*
 
 
@@ -72,6 +73,7 @@ def compile_filter(landlock: int, has_loopback: bool, handover: int) -> bytes:
     Only the descriptor `handover` can pass others on: a file in transit would escape the disk limit.
     """
     rules = pyseccomp.SyscallFilter(ERRNO(errno.ENOSYS))
+    rules.set_attr(pyseccomp.Attr.CTL_OPTIMIZE, _AS_A_TREE)
     for action, names in (
         (ALLOW, _ALLOWED),
         (ALLOW if landlock >= SCOPES_SIGNALS else NOTIFY, _SIGNALS),

@@ -113,6 +113,9 @@ class ZMQInteractiveShell(Base):
 
     showsyntaxerror = showindentationerror = showtraceback
 
+    def _format_exception_for_storage(self, *_args: Any, **_kwargs: Any) -> dict[str, Any]:
+        return {}  # IPython would spend 0.2 s on a coloured traceback for its history
+
     def _tee(self, channel: str) -> Any:
         return nullcontext()  # IPython would keep its own copy of all that is printed
 
