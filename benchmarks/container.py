@@ -15,6 +15,7 @@ from pathlib import Path
 from grading import compare, lesson_class
 
 from course_utils.classroom.planning import make_plan
+from course_utils.record.assignment import Assignment
 from course_utils.record.course import open_course
 from course_utils.sandbox.launch import for_this_machine
 
@@ -23,7 +24,7 @@ def class_with_image(base: str | None, folder: Path, size: int, seed: int) -> st
     lesson = lesson_class(folder, size, seed)
     if base:
         (folder / "limits.toml").write_text(f"base_image = '{base}'")
-    assert for_this_machine(make_plan(open_course(folder), lesson, secret="untimed").setup).image
+    assert for_this_machine(make_plan(Assignment(open_course(folder), lesson), secret="untimed").setup).image
     return lesson
 
 

@@ -20,6 +20,7 @@ from course_utils.grading.scorecard import Scorecard
 from course_utils.grading.work import Work
 from course_utils.notebook.cells import Cell, cells_of
 from course_utils.notebook.program import Program
+from course_utils.record.assignment import Assignment
 from course_utils.sandbox.box import Box
 from course_utils.sandbox.launch import Launcher
 from course_utils.student.answers import LiveAnswer
@@ -108,7 +109,7 @@ def passed_in(card):
 
 def test_one_verdict_however_the_notebook_is_arranged(tmp_path, monkeypatch):
     monkeypatch.setattr("os.environ", dict(os.environ))
-    plan, counts = make_plan(make_course(tmp_path, CBOW), CBOW), set()
+    plan, counts = make_plan(Assignment(make_course(tmp_path, CBOW), CBOW)), set()
     with Grader(plan) as grader, closing(Launcher(plan.setup)) as launcher:
         for seed in range(SEEDS):
             notebook, checked = arranged(seed), Scorecard("", CBOW, "graded", 0)

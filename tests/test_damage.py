@@ -11,6 +11,7 @@ from lessons import LESSONS, lesson
 from course_utils.classroom.planning import make_plan
 from course_utils.grading.grader import Grader
 from course_utils.grading.work import Work
+from course_utils.record.assignment import Assignment
 
 
 def is_answer(cell):
@@ -70,7 +71,7 @@ DAMAGE = [duplicate, move, delete, retype, change_type, split, merge, strip] * 3
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_damage_costs_nothing(tmp_path, name):
-    with Grader(make_plan(make_course(tmp_path, name), name)) as grader:
+    with Grader(make_plan(Assignment(make_course(tmp_path, name), name))) as grader:
         for seed in range(40):
             rng, notebook = random.Random(seed), solved(name)
             for cell in notebook["cells"]:

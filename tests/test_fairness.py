@@ -19,6 +19,7 @@ from course_utils.grading.grader import Grader
 from course_utils.grading.rehearsal import SolutionFails, Trial, rehearse
 from course_utils.grading.scorecard import Scorecard
 from course_utils.grading.work import Work
+from course_utils.record.assignment import Assignment
 from course_utils.record.course import open_course
 from course_utils.sandbox.usage import Usage
 
@@ -28,7 +29,7 @@ SIMPLE = [answer("f", RIGHT), asserts("t", "assert f(2) == 4")]
 
 def planned(folder, cells, config="", **options):
     course = open_course(write_course(folder, cells, config, **options))
-    return make_plan(course, NAME), json.loads(generate(course, NAME)[f"{NAME}.ipynb"])
+    return make_plan(Assignment(course, NAME)), json.loads(generate(course, NAME)[f"{NAME}.ipynb"])
 
 
 def graded(grader, notebook, **files):
@@ -125,7 +126,7 @@ def test_a_lesson_holds_only_what_the_grader_may_have_cost(tmp_path):
         f"open('{tmp_path}/nbgrader_config.py')\n" + softmax.format("np", None): "",
         "import nowhere, numpy\n" + softmax.format("numpy", None): "",
     }
-    with Grader(make_plan(make_course(tmp_path, CBOW), CBOW)) as grader:
+    with Grader(make_plan(Assignment(make_course(tmp_path, CBOW), CBOW))) as grader:
         for source, cause in answers.items():
             held = holds(grader.grade("s001", Work(as_files(CBOW, solved(CBOW, softmax=source)))))
             assert list(held) == (["softmax"] if cause else []), source
@@ -139,7 +140,7 @@ def test_an_answer_may_read_what_a_waiting_demo_makes(tmp_path):
     ][-1]
     last["source"] = last["source"].replace("    return ", "    print(loss)\n    return ")
     assert "print(loss)" in last["source"]
-    with Grader(make_plan(make_course(tmp_path, REGRESSION), REGRESSION)) as grader:
+    with Grader(make_plan(Assignment(make_course(tmp_path, REGRESSION), REGRESSION))) as grader:
         assert grader.grade("s001", Work(as_files(REGRESSION, notebook))).all_passed
 
 
@@ -214,7 +215,7 @@ def test_nbgraders_time_out_is_the_limit(tmp_path, config, seconds):
 )
 def test_a_setting_that_cannot_be_honoured_stops_the_run_by_name(tmp_path, config, name):
     with pytest.raises(CourseError, match=name):
-        make_plan(open_course(write_course(tmp_path, SIMPLE, config)), NAME)
+        make_plan(Assignment(open_course(write_course(tmp_path, SIMPLE, config)), NAME))
 
 
 def test_the_kernels_own_python_runs_the_work(tmp_path, monkeypatch):

@@ -19,6 +19,7 @@ from course_utils.grading.grader import Grader
 from course_utils.grading.recall import Recall
 from course_utils.grading.work import Work
 from course_utils.judge.verdict import judge, score
+from course_utils.record.assignment import Assignment
 from course_utils.record.course import open_course
 
 ROWS = 100_000
@@ -36,7 +37,7 @@ def run_answer(tmp_path_factory):
     files = {f"source/{NAME}/table.txt": "12\n" * ROWS}
     course = open_course(write_course(tmp_path_factory.mktemp("fast"), cells, files=files))
     released = json.loads(generate(course, NAME)[f"{NAME}.ipynb"])
-    with Grader(make_plan(course, NAME)) as grader:
+    with Grader(make_plan(Assignment(course, NAME))) as grader:
 
         def run(source):
             card = grader.grade("s001", Work(as_files(NAME, filled(released, a=source))))

@@ -16,6 +16,7 @@ from course_utils.classroom.planning import make_plan
 from course_utils.grading.work import Work, read_work
 from course_utils.publishing import gradescope_run
 from course_utils.publishing.gradescope import build_autograder
+from course_utils.record.assignment import Assignment
 from course_utils.record.ledger import secret_of
 
 
@@ -167,7 +168,7 @@ def test_the_zip_holds_neither_the_courses_secret_nor_its_hidden_cases(course):
         assert not any(private.encode() in content for content in files.values())
     packed, own = (
         [case.request for case in plan.suites.hidden.exercises["back_prop"].cases]
-        for plan in (pickle.loads(files["plan.pickle"]), make_plan(course, CBOW))
+        for plan in (pickle.loads(files["plan.pickle"]), make_plan(Assignment(course, CBOW)))
     )
     assert packed and not any(case in own for case in packed)
 

@@ -197,7 +197,8 @@ def test_a_rubric_is_not_handed_out_and_is_no_part_of_the_checks(desk):
     (course.source(LESSON) / "rubric.toml").write_text('[why_doubling]\nnew = {points = 1, text = "New."}')
     assert all("regrade" not in one.pending for one in grades(course).values())
     assert views.state(desk, WHY, "", 0)["rubric"]["items"] == [{"id": "new", "text": "New.", "points": 1}]
-    assert not release_lesson(course, LESSON) and "rubric.toml" not in make_plan(course, LESSON).files
+    assert not release_lesson(course, LESSON)
+    assert "rubric.toml" not in make_plan(Assignment(course, LESSON)).files
 
 
 @pytest.mark.slow

@@ -12,6 +12,7 @@ from course_utils.classroom.release import release_lesson
 from course_utils.demo.students import fill_in
 from course_utils.grading.work import Work
 from course_utils.publishing.gradescope_run import results_for
+from course_utils.record.assignment import Assignment
 from course_utils.student.notebook_check import check_notebook
 
 pytestmark = pytest.mark.slow
@@ -115,7 +116,7 @@ def test_at_home_values_and_choices_are_only_answered(course):
 
 def test_gradescope_holds_back_what_could_be_guessed(course):
     content = (course.submitted("guessing", NAME) / f"{NAME}.ipynb").read_bytes()
-    results = results_for(make_plan(course, NAME), Work({f"{NAME}.ipynb": content}))
+    results = results_for(make_plan(Assignment(course, NAME)), Work({f"{NAME}.ipynb": content}))
     later = [test["name"] for test in results["tests"] if test["visibility"] != "visible"]
     assert later == ["mean_height", "sturdy", "asserts"], json.dumps(results)
 

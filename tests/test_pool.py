@@ -5,10 +5,11 @@ from courses import REGRESSION, as_files, make_course, solved
 from course_utils.classroom.planning import make_plan
 from course_utils.grading.pool import grade_in_parallel
 from course_utils.grading.work import Work
+from course_utils.record.assignment import Assignment
 
 
 def test_large_submissions_are_read_no_faster_than_they_are_graded(tmp_path):
-    plan = make_plan(make_course(tmp_path, REGRESSION), REGRESSION)
+    plan = make_plan(Assignment(make_course(tmp_path, REGRESSION), REGRESSION))
     work = Work(as_files(REGRESSION, solved(REGRESSION)) | {"corpus.txt": bytes(10 * 2**20)})
     read = []
 

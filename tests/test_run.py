@@ -34,6 +34,7 @@ from course_utils.demo.students import BLANK, fill_in, sample_class
 from course_utils.errors import CourseError
 from course_utils.grading.grader import Grader
 from course_utils.grading.work import Work
+from course_utils.record.assignment import Assignment
 from course_utils.record.ledger import load_grades
 from course_utils.sandbox import landlock
 from course_utils.sandbox.native import Forking
@@ -250,7 +251,7 @@ def test_without_confinement_it_grades_only_when_told_to(course, monkeypatch):
 
 def test_each_course_has_hidden_cases_of_its_own(tmp_path):
     def hidden(folder):
-        plan = make_plan(make_course(tmp_path / folder, REGRESSION), REGRESSION)
+        plan = make_plan(Assignment(make_course(tmp_path / folder, REGRESSION), REGRESSION))
         return plan.suites.hidden.exercises["loss_function"].cases[-1].request
 
     assert hidden("a") == hidden("a") != hidden("b")
@@ -302,7 +303,7 @@ def test_every_declared_answer_gets_the_same_verdict_in_the_sandbox(tmp_path, na
     """Every exercise at once, so each mistake is also met on top of wrong earlier ones."""
     exercises = lesson(name).exercises
     answers = {key: exercise.right_answers + exercise.wrong_answers for key, exercise in exercises.items()}
-    with Grader(make_plan(make_course(tmp_path, name), name)) as grader:
+    with Grader(make_plan(Assignment(make_course(tmp_path, name), name))) as grader:
 
         def verdicts(chosen):
             code = {key: answer.code(lesson(name).solution(key)) for key, answer in chosen.items()}

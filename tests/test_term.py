@@ -325,10 +325,10 @@ class OnceEach:
         self.make_plan, self.plans, self.graders, self.cards = run.make_plan, {}, {}, {}
         self.stack = ExitStack()
 
-    def plan(self, course, lesson, *_):
-        checks = Assignment(course, lesson).checks
+    def plan(self, assignment, *_):
+        checks = assignment.checks
         if checks not in self.plans:
-            self.plans[checks] = self.make_plan(course, lesson)
+            self.plans[checks] = self.make_plan(assignment)
         return self.plans[checks]
 
     def card(self, plan, work):

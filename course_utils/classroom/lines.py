@@ -26,6 +26,7 @@ from course_utils.judge.result import Line
 from course_utils.locate.answer import is_worth_searching
 from course_utils.notebook.cells import Cell
 from course_utils.notebook.program import Program
+from course_utils.record.assignment import Assignment
 from course_utils.record.course import Course
 from course_utils.record.grades import Grade
 from course_utils.sandbox.box import Box
@@ -48,7 +49,7 @@ def find_lines(course: Course, lesson: str, grades: list[Grade]) -> str:
     note = ""
     if jobs := {key: job for key, job in wanted if key not in found}:
         try:
-            _search_all(make_plan(course, lesson), jobs, found)
+            _search_all(make_plan(Assignment(course, lesson)), jobs, found)
         except CourseError as error:  # a page is still worth having
             note = f"Some pages do not show the lines at fault: {error}"
         finally:  # a run that is interrupted is not done again

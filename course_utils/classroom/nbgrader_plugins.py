@@ -17,12 +17,10 @@ from nbgrader.converters import BaseConverter, GenerateAssignment, GenerateFeedb
 from nbgrader.preprocessors import NbGraderPreprocessor
 from nbgrader.utils import temp_attrs
 
-from course_utils.classroom.lines import find_lines
 from course_utils.classroom.release import build_release, tell_of_changes, withheld
 from course_utils.classroom.run import Options, grade_class
 from course_utils.errors import CourseError
 from course_utils.judge.suite import CHECKS
-from course_utils.pages.feedback import write_feedback
 from course_utils.record.assignment import Assignment
 from course_utils.record.course import CONFIG, Course, open_course
 from course_utils.record.ledger import load_grades, open_ledger
@@ -124,6 +122,9 @@ def _autograde(converter: BaseConverter) -> None:
 
 
 def _write_feedback(converter: BaseConverter) -> None:
+    from course_utils.classroom.lines import find_lines
+    from course_utils.pages.feedback import write_feedback
+
     with _lessons(converter) as (course, lessons):
         for lesson in lessons:
             grades = {grade.student: grade for grade in load_grades(course, lesson)}

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from course_utils.authoring.build import PUBLIC, build_suites
 from course_utils.authoring.lesson import load_lesson
-from course_utils.classroom.execution import kernel_of, limits_and_rules
-from course_utils.classroom.release import generate
 from course_utils.errors import CourseError
 from course_utils.grading.by_check import warm_imports
+from course_utils.grading.forking import meanwhile
 from course_utils.grading.plan import Plan, Suites, Template, traits_of
 from course_utils.grading.warming import shell_imports
 from course_utils.grading.work import Work
@@ -23,6 +22,8 @@ from course_utils.sandbox.launch import Setup
 
 
 def templates_and_files(course: Course, lesson: str) -> tuple[list[Template], dict[str, bytes]]:
+    from course_utils.classroom.release import generate
+
     files = generate(course, lesson, for_graders=True)
     templates = []
     for name in sorted(name for name in files if name.endswith(".ipynb")):
@@ -37,10 +38,18 @@ def templates_and_files(course: Course, lesson: str) -> tuple[list[Template], di
     return templates, files
 
 
-def make_plan(course: Course, lesson: str, confined: bool = True, secret: str = "") -> Plan:
-    assignment = Assignment(course, lesson)
-    suites = _suites(assignment, secret or secret_of(course)) if assignment.has_checks else None
-    templates, files = templates_and_files(course, lesson)
+def make_plan(assignment: Assignment, confined: bool = True, secret: str = "") -> Plan:
+    """The cases are built while nbgrader's converters, which take as long, are imported and run."""
+    course, lesson = assignment.course, assignment.name
+    build = assignment.has_checks and meanwhile(_suites, course.source(lesson), secret or secret_of(course))
+    try:
+        from course_utils.classroom.execution import kernel_of, limits_and_rules
+
+        templates, files = templates_and_files(course, lesson)
+        limits, rules = limits_and_rules(course)
+        python, variables = kernel_of(templates, rules)
+    finally:  # of two errors, this one says more
+        suites = build() if build else None
     if suites and templates[1:]:
         raise CourseError(f"A lesson is one notebook, but source/{lesson} holds {len(templates)}.")
     questions = questions_in({template.name: template.cells for template in templates}, bool(suites))
@@ -51,8 +60,6 @@ def make_plan(course: Course, lesson: str, confined: bool = True, secret: str = 
     if not suites or any(question.kind == "assert" for question in questions):
         cells = [cell for notebook in assignment.notebooks.values() for cell in notebook]
         imports = (*shell_imports(cells, files), *imports)
-    limits, rules = limits_and_rules(course)
-    python, variables = kernel_of(templates, rules)
     exchange = course.config.Exchange.get("root")
     exchanges = [str(course.root / exchange)] if exchange else []
     return Plan(
@@ -81,8 +88,8 @@ def make_plan(course: Course, lesson: str, confined: bool = True, secret: str = 
     )
 
 
-def _suites(assignment: Assignment, secret: str) -> Suites:
-    lesson = load_lesson(assignment.course.source(assignment.name))
+def _suites(folder: Path, secret: str) -> Suites:
+    lesson = load_lesson(folder)
     public, hidden = build_suites(lesson, PUBLIC, secret)
     return Suites(public, hidden, lesson.program)
 

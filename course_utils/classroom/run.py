@@ -146,7 +146,7 @@ def _public(card: Scorecard) -> Scorecard:
 
 def _grade_and_record(assignment: Assignment, stale: dict[str, str], options: Options, run: Run) -> None:
     course, lesson, checks = assignment.course, assignment.name, assignment.checks
-    plan, found = make_plan(course, lesson, options.confined), {}
+    plan, found = make_plan(assignment, options.confined), {}
     staged: dict[str, Path] = {}
     if not options.scheduler:
         plan = replace(plan, setup=for_this_machine(plan.setup))

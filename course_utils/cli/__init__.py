@@ -1,7 +1,5 @@
 """The `course` command. Each command imports what it needs when it runs, which keeps `--help` instant."""
 
-import atexit
-import gc
 import io
 import sys
 
@@ -20,6 +18,7 @@ from course_utils.cli import (
     pages,
     record,
 )
+from course_utils.cli.start import start_lightly
 from course_utils.errors import CourseError
 
 
@@ -55,12 +54,7 @@ for _command in (
 
 
 def main() -> None:
-    # jsonschema, which nbgrader imports, spends 0.8 s building this optional parser for a format that
-    # notebooks do not use. It goes without when the import fails.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    # Collecting garbage while nbgrader loads, and again at exit, finds none and takes 0.25 s.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    start_lightly()
     if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows it may be cp1252, which lacks many letters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -81,7 +81,7 @@ def verify(lesson: str | None, seeds: int, only: str | None, verbose: bool) -> i
     faults = 0
     for one in assignments:
         if not one.has_checks or any(question.kind == "assert" for question in one.questions):
-            outcome = prove(make_plan(course, one.name, confined=not why_confinement_fails()), only)
+            outcome = prove(make_plan(one, confined=not why_confinement_fails()), only)
             faults += len(outcome.faults)
             click.echo(outcome.describe())
     if folders := [course.source(one.name) for one in assignments if one.has_checks]:

@@ -4,6 +4,7 @@ Each worker has a pipe of its own. The standard pools share one, and hang for go
 while it is writing.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -12,12 +13,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from itertools import islice
-from multiprocessing import get_context, parent_process
+from multiprocessing import parent_process
 from queue import SimpleQueue
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from course_utils.grading import forking
 from course_utils.grading.grader import Grader, failure
 from course_utils.grading.plan import Plan
 from course_utils.grading.rehearsal import SolutionFails
@@ -95,9 +97,7 @@ class _Worker:
         self._start()
 
     def _start(self) -> None:
-        # Workers are trusted, so they may be forked, which saves their imports; but not beside threads.
-        can_fork = sys.platform == "linux" and threading.active_count() == 1
-        context: Any = get_context("fork" if can_fork else "spawn")
+        context = forking.context()
         self.pipe, theirs = context.Pipe()
         self.process = context.Process(target=_serve, args=(self.plan, self.core, theirs), daemon=True)
         self.process.start()
@@ -129,6 +129,7 @@ def _serve(plan: Plan, core: int | None, pipe: Any) -> None:
     if core is not None:
         os.sched_setaffinity(0, {core})
     threadpool_limits(1)
+    gc.set_threshold(20_000)  # a submission's files must not outlast it for long
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with Grader(plan) as grader, suppress(EOFError, OSError):

@@ -19,6 +19,7 @@ from course_utils.grading.plan import Plan
 from course_utils.grading.work import read_work
 from course_utils.notebook.cells import read_cells
 from course_utils.publishing.gradescope_run import PLAN, not_graded
+from course_utils.record.assignment import Assignment
 from course_utils.record.course import Course
 from course_utils.record.ledger import secret_of
 from course_utils.sandbox.access import PACKAGE
@@ -35,7 +36,7 @@ _IMPORT = re.compile(r"^\s*(?:import|from)\s+(\w+)", re.MULTILINE)
 def build_autograder(course: Course, lesson: str, target: Path, confined: bool = True) -> Plan:
     # Another secret, from which the course's own cannot be worked out.
     secret = hmac.new(secret_of(course).encode(), b"gradescope", "sha256").hexdigest()
-    plan = _portable(make_plan(course, lesson, confined, secret))
+    plan = _portable(make_plan(Assignment(course, lesson), confined, secret))
     unfinished = not_graded("The autograder stopped before it had finished. Please tell your instructor.")
     files: dict[str, str | bytes] = {
         # As text, since a checkout on Windows may have given them line ends that bash cannot run.

@@ -1,7 +1,7 @@
 """One submission's sandbox: a scratch folder, and a process in it that is replaced whenever it is lost."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -72,12 +72,20 @@ class Box:
     def send(self, message: Message) -> None:
         if self.is_out_of_time:
             raise Stopped(f"the notebook had used up its time limit of {self.limits.submission_seconds:g} s")
-        self._wait_on(lambda: self._room.write(encode(message)))
+        self.is_running = True
+        try:
+            self._room.write(encode(message))
+        except Broken as error:
+            self.fail(str(error))
 
     def receive(self, kind: Any) -> Any:
         """The next message. One that is not of the type or union `kind` ends the process."""
+        self.is_running = True
         while True:
-            message = self._wait_on(lambda: decode(self._room.read(), kind | Noticed))
+            try:
+                message = decode(self._room.read(), kind | Noticed)
+            except Broken as error:
+                self.fail(str(error))
             if not isinstance(message, Noticed):
                 return message
             self._tally.take_in(message, self._room.real)
@@ -92,13 +100,6 @@ class Box:
         if self.is_running:
             self._room.look()
         return replace(self._tally.usage, modules=tuple(self._tally.modules), paths=tuple(self._tally.paths))
-
-    def _wait_on(self, action: Callable[[], T]) -> T:
-        self.is_running = True
-        try:
-            return action()
-        except Broken as error:
-            self.fail(str(error))
 
     def ask(self, message: Message, kind: type[T]) -> T:
         self.send(message)

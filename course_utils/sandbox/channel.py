@@ -91,6 +91,11 @@ class Channel:
     def __init__(self, reader: IO[bytes], writer: IO[bytes]):
         self.reader, self.writer = reader, writer
 
+    @classmethod
+    def on(cls, socket: int) -> "Channel":
+        """Whoever owns the socket closes it. Its own `makefile` is written in Python, and slow."""
+        return cls(open(socket, "rb", closefd=False), open(socket, "wb", closefd=False))
+
     def send(self, message: Message) -> None:
         self.write(encode(message))
 

@@ -121,8 +121,7 @@ def _become_child(link: socket.socket, confinement: "Confinement | None", run: R
         own = confinement.enter(run, link) if confinement else ()
         if not confinement:
             link.send(READY)
-        channel = Channel(open(link.fileno(), "rb"), open(link.fileno(), "wb"))  # noqa: SIM115
-        child.run(channel, run, own, is_confined=bool(confinement))
+        child.run(Channel.on(link.fileno()), run, own, is_confined=bool(confinement))
     except BaseException as error:
         link.send(f"{type(error).__name__}: {error}".encode())
     finally:

@@ -7,7 +7,6 @@ import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import psutil
 
@@ -74,7 +73,7 @@ class Forking:
             self._ask(Reap(pid))
             ours.close()
             raise SandboxError(f"a process could not be confined ({greeting.decode()})")
-        stream: Any = ours.makefile("rwb")
+        channel = Channel.on(ours.fileno())
 
         def kill() -> None:
             with suppress(OSError):
@@ -83,11 +82,11 @@ class Forking:
 
         def wait() -> int:
             with suppress(OSError):
-                stream.close()
+                channel.writer.close()
             ours.close()
             return self._ask(Reap(pid))
 
-        return Process(pid, Channel(stream, stream), listener, kill, wait, temporary)
+        return Process(pid, channel, listener, kill, wait, temporary)
 
     def _ask(self, request: Run | Reap | Warm, *descriptors: int) -> int:
         with suppress(OSError):

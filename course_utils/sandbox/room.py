@@ -3,9 +3,10 @@
 import os
 import signal
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypeVar
 
 from course_utils.files import write_atomically
 from course_utils.sandbox.backend import Meet, Process, SandboxError, Site, Starter
@@ -14,6 +15,8 @@ from course_utils.sandbox.messages import Run
 from course_utils.sandbox.scratch import Scratch
 from course_utils.sandbox.usage import Usage
 from course_utils.sandbox.watchdog import Stopped, Task, Watchdog, out_of_memory
+
+T = TypeVar("T")
 
 _FULL = 2**20  # bytes free on the machine's disk, below which a write may have failed unnoticed
 _NO_MEMORY = "The machine ran out of memory. Use fewer --workers, or give the container engine more."
@@ -67,19 +70,16 @@ class LocalRoom:
             self._running[1].task = task
 
     def write(self, body: bytes) -> None:
-        with self._awaited() as channel:
-            channel.write(body)
+        self._await(Channel.write, body)
 
     def read(self) -> bytes:
-        with self._awaited() as channel:
-            return channel.read(MAX_MESSAGE)
+        return self._await(Channel.read, MAX_MESSAGE)
 
-    @contextmanager
-    def _awaited(self) -> Iterator[Channel]:
+    def _await(self, action: Callable[[Channel, Any], T], argument: Any) -> T:
         process, watchdog = self.started()
         watchdog.is_awaited = True
         try:
-            yield process.channel
+            return action(process.channel, argument)
         except Broken:
             if not watchdog.stopped and _kills_for_memory() > self._kills:
                 raise SandboxError(_NO_MEMORY) from None
