@@ -87,23 +87,34 @@ def _breach(answers: BoxedAnswers, public: Suite, *findings: _Finding | None) ->
 
 
 def _readings(
-    program: Program, checks: Checks, earlier: list[str], failing: Collection[str]
+    program: Program, checks: Checks, earlier: list[str], failing: Collection[str], failures: list[_Finding]
 ) -> Iterator[Reading]:
-    """The fast path, and then the full runs that must confirm a failure. `earlier` can have stand-ins."""
+    """The fast path, and then the full runs that must confirm a failure. `earlier` can have stand-ins.
+
+    Each is asked for only if all before it have failed, and are in `failures`.
+    """
     name = checks.name
     stand_ins = program.uses(name, [one for one in earlier if one in failing])
+    steps = program.needed(name, stand_ins)
     if checks.is_sealed:  # it gets one reading, as the best of several would be several guesses
         is_alone = program.stands_alone(name)
-        steps = program.needed(name, stand_ins) if is_alone else program.run_all(name, stand_ins)
-        yield Reading(name, steps, stand_ins, is_full_run=not is_alone)
+        yield Reading(name, steps if is_alone else program.run_all(name, stand_ins), stand_ins, not is_alone)
         return
-    yield Reading(name, program.needed(name, stand_ins), stand_ins)
+    yield Reading(name, steps, stand_ins)
+    if not steps:
+        return
+    if program.stands_alone(name) and _is_own_fault(failures[0].verdict):
+        if stand_ins:  # its mistake may cancel that of the function that it calls
+            yield Reading(name, program.needed(name))
+        return
     # A student sees what a function does after Run All, and also at its check on the way.
-    for steps in dict.fromkeys((program.run_all(name, at_check=False), program.run_all(name))):
-        yield Reading(name, steps, is_full_run=True)
+    runs = [(steps, ()) for steps in (program.run_all(name, at_check=False), program.run_all(name))]
     # An earlier function that passes may still be to blame, if it returns a list for an array, say.
-    if stand_ins := program.uses(name, earlier):
-        yield Reading(name, program.run_all(name, stand_ins), stand_ins, is_full_run=True)
+    stand_ins = program.uses(name, earlier)
+    for run in dict.fromkeys([*runs, (program.run_all(name, stand_ins), stand_ins)]):
+        yield Reading(name, *run, is_full_run=True)
+        if all(one.verdict.outcomes[-1].kind == "stopped" for one in failures):
+            return  # an endless loop is not worth a third wait
 
 
 def _best(answers: BoxedAnswers, suite: Suite, name: str, failing: set[str]) -> _Finding:
@@ -111,9 +122,7 @@ def _best(answers: BoxedAnswers, suite: Suite, name: str, failing: set[str]) -> 
     program, checks = answers.program, suite.exercises[name]
     earlier = [one for one in suite.earlier(name) if answers.solutions and one in suite.functions]
     findings: list[_Finding] = []
-    for reading in _readings(program, checks, earlier, failing):
-        if findings and _is_needless(program, reading, findings):
-            continue
+    for reading in _readings(program, checks, earlier, failing, findings):
         with answers.calling(reading) as call:
             verdict = answers.recall.judge(checks, call)
         findings.append(_Finding(verdict, reading, answers.excuses(reading, verdict)))
@@ -125,17 +134,6 @@ def _best(answers: BoxedAnswers, suite: Suite, name: str, failing: set[str]) -> 
     is_settled = best.verdict.passed and not checks.is_sealed  # the right form may hold a wrong value
     excuses = [] if is_settled else [excuse for one in findings for excuse in one.excuses]
     return replace(best, excuses=excuses)
-
-
-def _is_needless(program: Program, reading: Reading, failures: list[_Finding]) -> bool:
-    """Whether the readings so far show that this one would fail too."""
-    first = failures[0]
-    if failures[1:] and all(one.verdict.outcomes[-1].kind == "stopped" for one in failures):
-        return True  # an endless loop is not worth a third wait
-    if not first.reading.steps:
-        return True
-    may_cancel = first.stand_ins and not reading.stand_ins  # with the mistake in the function that it calls
-    return not may_cancel and program.stands_alone(reading.name) and _is_own_fault(first.verdict)
 
 
 def _is_own_fault(verdict: Verdict) -> bool:
