@@ -152,7 +152,7 @@ def test_it_inherits_no_open_file_or_memory_that_another_process_shares():
     setup = Setup(Limits(), imports=("import matplotlib.pyplot", "from course_utils import *"))
     with closing(Launcher(setup)) as launcher, Box(launcher, {}) as box:
         box.ask(Load("f", "getpid", [(1, "from os import getpid")], {}, False), Loaded)
-        pid = box.ask(Invoke("f", {"args": [], "kwargs": {}, "given": {}}), Reply).reply["value"]
+        pid = box.ask(Invoke("f", [{"args": [], "kwargs": {}, "given": {}}]), Reply).reply["value"]
         process = Path("/proc", str(pid))
         opened = [os.readlink(path).partition(":")[0] for path in (process / "fd").iterdir()]
         assert [name for name in opened if name != os.devnull] == ["socket"]

@@ -164,14 +164,14 @@ def test_it_works_in_a_lessons_answer(launchers, body):
     texts = ["import asyncio", "three = await asyncio.sleep(0, 3)", SQUARE, f"def f(x):\n    {body}"]
     with Box(launchers.full, {}) as box:
         assert box.ask(Load("f", "f", [(1, text) for text in texts], {}, False), Loaded).errors == []
-        assert box.ask(Invoke("f", {"args": [3], "kwargs": {}, "given": {}}), Reply).reply.get("value") == 9
+        assert box.ask(Invoke("f", [{"args": [3], "kwargs": {}, "given": {}}]), Reply).reply.get("value") == 9
 
 
 def test_an_answer_that_only_mentions_a_kernels_names_does_not_pay_for_one():
     text = "def f():\n    'In short: display nothing.'\n    return 'IPython' in __import__('sys').modules"
     with closing(Launcher(Setup(LIMITS))) as launcher, Box(launcher, {}) as box:
         box.ask(Load("f", "f", [(1, text)], {}, False), Loaded)
-        assert box.ask(Invoke("f", {"args": [], "kwargs": {}, "given": {}}), Reply).reply["value"] is False
+        assert box.ask(Invoke("f", [{"args": [], "kwargs": {}, "given": {}}]), Reply).reply["value"] is False
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 """A notebook's functions, loaded into a sandbox and called from outside it."""
 
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -58,8 +59,8 @@ class BoxedAnswers:
         self._loaded: dict[str, tuple[Reading, int]] = {}  # by name, with the process's generation
 
     @contextmanager
-    def calling(self, reading: Reading) -> Iterator[Call]:
-        """Calls to the function, within one exercise's time."""
+    def calling(self, reading: Reading, foreseen: Sequence[Plain] = ()) -> Iterator[Call]:
+        """Calls to the function, within one exercise's time. The first are `foreseen`, and go out as one."""
         with ExitStack() as stack:
             if reading.is_full_run:
                 self.box.reset()
@@ -67,7 +68,8 @@ class BoxedAnswers:
             self.witness.take()  # a full run will say which statement met what
             if is_defined:
                 stack.enter_context(self._timed(reading))
-                yield lambda request: self._call(reading, request)
+                replies = self._replies(reading, list(foreseen)) if foreseen else deque()
+                yield lambda request: (replies or self._replies(reading, [request])).popleft()
             else:
                 yield lambda _request: self._why_absent(reading.name)
 
@@ -194,13 +196,16 @@ class BoxedAnswers:
             return {"kind": "unfinished", "error": ""}
         return {"kind": "missing", "error": f"The notebook defines nothing called `{name}`."}
 
-    def _call(self, reading: Reading, request: Plain) -> Plain:
+    def _replies(self, reading: Reading, requests: list[Plain]) -> deque[Plain]:
+        replies: deque[Plain] = deque()
         try:
-            self.box.send(Invoke(reading.name, request))
-            return dict(self._hear(reading, Reply).reply)
+            self.box.send(Invoke(reading.name, requests))
+            for _ in requests:
+                replies.append(self._hear(reading, Reply).reply)
         except Stopped as stop:
             self._start_afresh(reading)
-            return {"kind": "stopped", "error": str(stop)}
+            replies.append({"kind": "stopped", "error": str(stop)})
+        return replies
 
     def _hear(self, reading: Reading, kind: Any) -> Any:
         """The student's next message of `kind`. Until then, calls and replies pass between the sandboxes."""

@@ -9,6 +9,7 @@ from course_utils.grading.holding import Excuse, hold
 from course_utils.grading.scorecard import Scorecard
 from course_utils.judge.diagnose import diagnose
 from course_utils.judge.explain import blocked, explain
+from course_utils.judge.observe import request_for
 from course_utils.judge.result import Result
 from course_utils.judge.rules import Breach, enforce, find_breach
 from course_utils.judge.suite import Checks, Suite
@@ -121,9 +122,10 @@ def _best(answers: BoxedAnswers, suite: Suite, name: str, failing: set[str]) -> 
     """The reading that earns most. Adds the exercise to `failing` if later ones cannot rest on it."""
     program, checks = answers.program, suite.exercises[name]
     earlier = [one for one in suite.earlier(name) if answers.solutions and one in suite.functions]
+    foreseen = [] if checks.probe else [request_for(checks, case) for case in checks.cases]
     findings: list[_Finding] = []
     for reading in _readings(program, checks, earlier, failing, findings):
-        with answers.calling(reading) as call:
+        with answers.calling(reading, foreseen) as call:
             verdict = answers.recall.judge(checks, call)
         findings.append(_Finding(verdict, reading, answers.excuses(reading, verdict)))
         if verdict.passed:

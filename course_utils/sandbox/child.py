@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from course_utils.sandbox.channel import OUT_OF_MEMORY, Channel
+from course_utils.sandbox.channel import OUT_OF_MEMORY, Channel, pack, unpack
 from course_utils.sandbox.messages import (
     Borrow,
     CellRan,
@@ -66,8 +66,9 @@ class Child:
                     self.send(self.answers.load(message))
                 case ListVariables(key, assigned):
                     self.send(Variables(self.answers.variables(key, assigned)))
-                case Invoke(key, request):
-                    self.send(Reply(self.answers.invoke(key, request)))
+                case Invoke(key, requests):
+                    for request in requests:
+                        self.send(Reply(self.answers.invoke(key, request)))
                 case Borrow(target, request):
                     self.send(Reply(self.answers.answer(target, request)))
                 case Trespass():
@@ -90,6 +91,7 @@ def _no_input(_prompt: object = "") -> NoReturn:
 def prepare() -> None:
     """All that can be done before a submission is known."""
     vars(builtins).update(input=_no_input, get_ipython=Child.shell, display=print)
+    unpack(pack(Reply({})), ToChild)  # which builds the decoder
     if sys.platform == "linux":
         from multiprocessing import connection, context, heap
 

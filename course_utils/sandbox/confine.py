@@ -5,7 +5,6 @@ import os
 import resource
 import signal
 import socket
-import struct
 from contextlib import suppress
 
 from course_utils.sandbox import landlock, namespaces, seccomp, users
@@ -15,6 +14,7 @@ from course_utils.sandbox.messages import Locks, Run
 
 _DIE_WITH_PARENT, _NO_NEW_PRIVILEGES = 1, 38
 _CAPABILITY_VERSION = 0x20080522
+_Buffer = ctypes.c_uint32 * 6  # holds a header, or the effective, permitted and inheritable sets twice over
 _READ_SEARCH = 1 << 2  # lets root read a Python that another user owns; Landlock still applies
 _OPEN_FILES = 512
 _HANDOVER = 600  # the one socket that may pass a descriptor: past that limit, it cannot be made again
@@ -63,7 +63,7 @@ class Confinement:
 
 
 def _set_ceilings(run: Run) -> None:
-    with open("/proc/self/statm") as sizes:
+    with open("/proc/self/statm", "rb", buffering=0) as sizes:
         in_use = int(sizes.read().split()[0]) * resource.getpagesize()
     for kind, ceiling in (
         (resource.RLIMIT_AS, in_use + _UNTOUCHED * run.memory),
@@ -76,8 +76,7 @@ def _set_ceilings(run: Run) -> None:
 
 
 def _drop_capabilities() -> None:
-    header = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION, 0))
-    held = ctypes.create_string_buffer(24)
+    header, held = _Buffer(_CAPABILITY_VERSION), _Buffer()
     call("capget", header, held)
-    kept = struct.unpack_from("I", held)[0] & _READ_SEARCH
-    call("capset", header, struct.pack("6I", kept, kept, 0, 0, 0, 0))
+    kept = held[0] & _READ_SEARCH
+    call("capset", header, _Buffer(kept, kept))

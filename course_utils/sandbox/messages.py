@@ -53,8 +53,10 @@ class Variables(Message):
 
 
 class Invoke(Message):
+    """Each request gets a `Reply` of its own, so those before a crash are kept."""
+
     key: str
-    request: Plain
+    requests: list[Plain]
 
 
 class Borrow(Message):

@@ -5,7 +5,6 @@ import os
 import socket
 import struct
 from contextlib import suppress
-from pathlib import Path
 
 from course_utils.sandbox.libc import call
 
@@ -47,7 +46,7 @@ def enter(flags: int, scratch: str, readable: list[str], size: int) -> list[str]
     if flags & _NEW_USER:
         maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
         for name, text in maps.items():
-            Path("/proc/self", name).write_text(text)
+            _write(f"/proc/self/{name}", text)
     call("mount", None, b"/", None, _ALL_PRIVATE, None)
     covered = sorted(
         path for path in (*readable, scratch) if path.startswith(tuple(f"{own}/" for own in OWN))
@@ -59,14 +58,14 @@ def enter(flags: int, scratch: str, readable: list[str], size: int) -> list[str]
     }
     call("mount", b"tmpfs", b"/dev/shm", b"tmpfs", _NO_SUID_OR_DEVICES, b"size=%d,nr_inodes=9999" % size)
     for path in (*stand_ins, *OWN):  # /dev/shm last, which hides the rest
-        own = Path("/dev/shm", os.path.basename(path))
-        own.write_text(stand_ins[path]) if path in stand_ins else own.mkdir()
-        call("mount", bytes(own), path.encode(), None, _BIND, None)
+        own = f"/dev/shm/{os.path.basename(path)}"
+        _write(own, stand_ins[path]) if path in stand_ins else os.mkdir(own)
+        call("mount", own.encode(), path.encode(), None, _BIND, None)
     for path, is_folder, tree in trees:
         if not os.path.exists(path):
             os.makedirs(path if is_folder else os.path.dirname(path), exist_ok=True)
             if not is_folder:
-                Path(path).touch()
+                _write(path, "")
         call("syscall", _MOVE_MOUNT, tree, b"", _CWD, os.fsencode(path), _FROM_DESCRIPTOR)
         os.close(tree)
     _start_loopback()
@@ -86,5 +85,14 @@ def _start_loopback() -> None:
     with socket.socket() as handle:
         fcntl.ioctl(handle, _SET_FLAGS, struct.pack("16sH22x", b"lo", _UP))
     for name, text in _BUFFERS.items():
-        with suppress(OSError), open(f"/proc/sys/net/{name}", "w") as setting:
-            setting.write(text)
+        with suppress(OSError):
+            _write(f"/proc/sys/net/{name}", text)
+
+
+def _write(path: str, text: str) -> None:
+    """Each page of Python's that a forked process touches is copied, and text files touch many."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT, 0o644)
+    try:
+        os.write(descriptor, text.encode())
+    finally:
+        os.close(descriptor)

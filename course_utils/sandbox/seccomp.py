@@ -134,8 +134,7 @@ def _add_sockets(rules: pyseccomp.SyscallFilter, has_loopback: bool) -> None:
 
 def install(program: bytes) -> int:
     """Filter this process from now on. Returns the descriptor on which the grader is asked for leave."""
-    instructions = ctypes.create_string_buffer(program)
-    header = struct.pack("HP", len(program) // 8, ctypes.addressof(instructions))
+    header = struct.pack("HP", len(program) // 8, ctypes.cast(program, ctypes.c_void_p).value)  # type: ignore[arg-type]
     return call("syscall", _SECCOMP, _SET_MODE_FILTER, _NEW_LISTENER, header)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import DTypeLike
 
 from course_utils.errors import CourseError
@@ -24,8 +23,9 @@ def get_windows(data: Sequence[str], word2Ind: Mapping[str, int], C: int) -> tup
         indices = np.fromiter(map(word2Ind.__getitem__, data), np.int64, len(data))
     except KeyError as error:
         raise UnknownWord(error.args[0], word2Ind) from None
-    windows = sliding_window_view(indices, 2 * C + 1)
-    return np.hstack([windows[:, :C], windows[:, C + 1 :]]), windows[:, C].copy()
+    places = [indices[place : len(data) - 2 * C + place] for place in range(2 * C + 1)]
+    centres = places.pop(C)
+    return np.array(places).T.copy(), centres
 
 
 def get_batches(
@@ -64,7 +64,7 @@ def _shuffled(n: int, batch_size: int, seed: int) -> Iterator[np.ndarray]:
     random = np.random.RandomState(seed)
     waiting = np.empty(0, np.int64)
     while True:
-        while len(waiting) < batch_size:
-            waiting = np.concatenate([waiting, random.permutation(n)])
+        if (lacking := batch_size - len(waiting)) > 0:
+            waiting = np.concatenate([waiting, *(random.permutation(n) for _ in range(0, lacking, n))])
         yield waiting[:batch_size]
         waiting = waiting[batch_size:]
