@@ -11,7 +11,7 @@ from course_utils.errors import CourseError
 from course_utils.grading.by_check import warm_imports
 from course_utils.grading.forking import meanwhile
 from course_utils.grading.plan import Plan, Suites, Template, traits_of
-from course_utils.grading.warming import shell_imports
+from course_utils.grading.warming import settings_for, shell_imports
 from course_utils.grading.work import Work
 from course_utils.notebook.cells import UnreadableNotebook, cells_of, read_cells
 from course_utils.notebook.questions import questions_in
@@ -73,7 +73,7 @@ def make_plan(assignment: Assignment, confined: bool = True, secret: str = "") -
             imports,
             private=(str(course.root), *exchanges),
             python=python,
-            env=variables,
+            env=(*settings_for(files), *variables),
             requirements=str(course.root / "requirements.txt"),
             source=str(course.source(lesson).parent),
         ),

@@ -2,7 +2,7 @@
 
 import ast
 import posixpath
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 
 from course_utils.grading.plan import Plan
@@ -14,6 +14,13 @@ from course_utils.sandbox.tables import READERS
 _DRAW_ONCE = "from course_utils.sandbox.figures import draw_once; draw_once()"
 _PARSE_AHEAD = "from course_utils.sandbox.tables import parse_ahead; parse_ahead"
 _LARGE = 2**18  # bytes
+_HUGE = 2**23
+
+
+def settings_for(files: Mapping[str, bytes]) -> tuple[tuple[str, str], ...]:
+    """Huge pages speed work on huge data. Elsewhere they would only make a sparse array dear."""
+    is_huge = any(len(content) > _HUGE for content in files.values())
+    return (("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"),) if is_huge else ()
 
 
 def shell_imports(cells: list[Cell], files: Collection[str]) -> list[str]:
