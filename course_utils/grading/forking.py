@@ -34,7 +34,7 @@ def meanwhile(function: Callable[..., T], *args: Any) -> Callable[[], T]:
     def result() -> T:
         try:
             with ours:
-                return ours.recv()  # type: ignore[no-any-return]
+                return ours.recv()
         except (EOFError, OSError):
             pass
         finally:
