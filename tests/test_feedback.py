@@ -82,7 +82,7 @@ def test_a_marked_page_has_the_score_the_diagnosis_and_the_comment(pages):
     assert "late by 2 hours" in text and "10%: 21 earned, less 2.1" in text
     assert "overflow. This is equation" in text and "Your instructor set these points" in text
     assert "def softmax(z):" in text and "Well argued." in text
-    assert "Why start from random numbers?" in text
+    assert "Why start from random numbers?" in text and "Studying alone" not in text
     assert "<mfrac>" in pages["marked"].read_text(encoding="utf-8")
 
 

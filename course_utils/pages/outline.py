@@ -8,6 +8,7 @@ from course_utils.notebook.questions import Question, key_of
 from course_utils.record.assignment import Assignment, as_released
 
 _HEADING = re.compile(r"^#{1,6} +(.+)$", re.MULTILINE)
+_FOR_SELF_STUDY = re.compile(r"^Studying alone\?(.+\n?)+", re.MULTILINE)  # to the end of its paragraph
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def read_outline(assignment: Assignment) -> Outline:
             if questions or cell.is_answer:
                 asking = above if cell.is_answer else cell
                 is_prose = cell.is_manual and asking.kind == "markdown" and not asking.is_answer
-                title, prompt = _last_section(asking.source if is_prose else "")
+                title, prompt = _last_section(_FOR_SELF_STUDY.sub("", asking.source) if is_prose else "")
                 title = (f"{name}: {title}" if count > 1 else title) if title else key
                 sections.append(Section(key, title, cell.kind == "code", prompt, questions))
     first = assignment.notebooks.get(assignment.name, [])[:1] if count == 1 else []
