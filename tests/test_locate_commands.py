@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 from courses import grade, make_course, run, solved, submit
@@ -50,12 +51,11 @@ def test_course_check_counts_lines_within_the_cell(course):
 
 
 def test_each_distinct_answer_is_searched_once_and_not_in_grading(course, monkeypatch):
-    cache, searched, search = course.root / ".course" / "lines" / f"{LESSON}.json", [], lines._search
+    cache, searched, search = course.root / ".course" / "lines" / LESSON, [], lines._search
+    shutil.rmtree(cache, ignore_errors=True)
     monkeypatch.setattr(lines, "_search", lambda *args: searched.append(args[-1]) or search(*args))
     grades = load_grades(course, LESSON)
     assert not any(numbers(grades).values())
-    cache.parent.mkdir(parents=True, exist_ok=True)
-    cache.write_text("damaged")
     assert lines.find_lines(course, LESSON, grades) == ""
     found = numbers(grades)
     assert found["s001"] == found["s002"] and list(found["s001"]) == ["loss_function"]
@@ -63,6 +63,9 @@ def test_each_distinct_answer_is_searched_once_and_not_in_grading(course, monkey
     assert sorted(searched) == ["loss_function", "loss_function", "predict"]
     lines.find_lines(course, LESSON, again := load_grades(course, LESSON))
     assert numbers(again) == found and len(searched) == 3
+    min(cache.iterdir()).write_text("damaged")
+    lines.find_lines(course, LESSON, again := load_grades(course, LESSON))
+    assert numbers(again) == found and len(searched) == 4
 
 
 @pytest.mark.slow
@@ -78,7 +81,7 @@ def test_without_a_sandbox_the_pages_go_without_lines(course, monkeypatch):
         raise CannotConfine("no sandbox here")
 
     monkeypatch.setattr(lines, "Launcher", refuse)
-    (course.root / ".course" / "lines" / f"{LESSON}.json").unlink(missing_ok=True)
+    shutil.rmtree(course.root / ".course" / "lines", ignore_errors=True)
     grades = load_grades(course, LESSON)
     assert "no sandbox here" in lines.find_lines(course, LESSON, grades)
     assert not any(numbers(grades).values())

@@ -1,4 +1,4 @@
-"""What students' code drew is kept, is inert, and is shown to them up to the first hidden test."""
+"""What students' code drew is kept, is inert, and is shown to them unless it follows a hidden test."""
 
 import json
 from html.parser import HTMLParser
@@ -10,12 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jupyter import browser_page
 from nbconvert import HTMLExporter
-from nbformat.v4 import new_code_cell, new_notebook, new_output
+from nbformat.v4 import new_code_cell, new_notebook
 
-from course_utils.grading.by_assert import HIDDEN_OUTPUT
 from course_utils.notebook.inert import inert_html
 from course_utils.pages.feedback import write_feedback
-from course_utils.pages.outputs import outputs_html, shown_to_student
+from course_utils.pages.outputs import outputs_html
 from course_utils.record.ledger import load_grades
 from course_utils.sandbox.outputs import Outputs
 
@@ -74,16 +73,7 @@ def test_only_markers_see_what_follows_a_hidden_test(graded):
     stored, page = graded
     assert "the hidden value" in outputs_html(stored.cells[2].outputs)
     assert "the hidden value" not in page.read_text() and "<th>column 11</th>" in page.read_text()
-    assert page.read_text().count("it ran after a hidden test") == 1
-
-
-@pytest.mark.parametrize("is_hidden", [False, True])
-def test_a_student_reads_why_a_test_failed_unless_it_could_quote_a_hidden_one(tmp_path, is_hidden):
-    stored = notebook("pass", "pass", "assert False, 'too few rows'")
-    stored.cells[1].metadata[HIDDEN_OUTPUT] = is_hidden
-    stored.cells[1].outputs = [new_output("error", ename="", evalue="", traceback=["too few rows"])]
-    nbformat.write(stored, tmp_path / "hw.ipynb")
-    assert ("too few rows" in shown_to_student(tmp_path / "hw.ipynb").get("first", "")) != is_hidden
+    assert page.read_text().count("it could repeat a hidden test") == 1
 
 
 @pytest.mark.slow

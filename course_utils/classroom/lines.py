@@ -10,12 +10,8 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 
-import msgspec
-
 from course_utils import locate
-from course_utils.classroom.planning import make_plan
-from course_utils.errors import CourseError
-from course_utils.files import write_atomically
+from course_utils.classroom.cache import Cache, key_for
 from course_utils.grading.functions import BoxedAnswers
 from course_utils.grading.holding import Allowance, Witness
 from course_utils.grading.locating import WARM_SEARCH, with_lines
@@ -33,31 +29,18 @@ from course_utils.sandbox.box import Box
 from course_utils.sandbox.launch import Launcher
 from course_utils.toolkit.progress import progress_bar
 
-Found = dict[str, list[Line]]  # by `_key`
 Job = tuple[Scorecard, str]  # one of the cards that have the answer, and its exercise
 
 
 def find_lines(course: Course, lesson: str, grades: list[Grade]) -> str:
-    """Fill in the lines of each grade's results, and return a note if some could not be looked for.
-
-    What is found is kept in a file that can be deleted.
-    """
-    path, found = course.root / ".course" / "lines" / f"{lesson}.json", Found()
-    with suppress(FileNotFoundError, msgspec.DecodeError):
-        found = msgspec.json.decode(path.read_bytes(), type=Found)
+    """Fill in the lines of each grade's results, and return a note if some could not be looked for."""
+    found = Cache(Assignment(course, lesson), "lines", list[Line])
     wanted = [(_key(*job), job) for grade in grades for job in _jobs(grade.card)]
-    note = ""
-    if jobs := {key: job for key, job in wanted if key not in found}:
-        try:
-            _search_all(make_plan(Assignment(course, lesson)), jobs, found)
-        except CourseError as error:  # a page is still worth having
-            note = f"Some pages do not show the lines at fault: {error}"
-        finally:  # a run that is interrupted is not done again
-            write_atomically(path, msgspec.json.encode(found))
+    cause = found.fill(dict(wanted), _search_all)
     for key, (card, name) in wanted:
-        lines = _as_written(found.get(key, []), card.answers[name])
+        lines = _as_written(found.get(key) or [], card.answers[name])
         card.exercises[name] = replace(card.exercises[name], lines=lines)
-    return note
+    return cause and f"Some pages do not show the lines at fault: {cause}"
 
 
 def _jobs(card: Scorecard) -> Iterator[Job]:
@@ -67,8 +50,9 @@ def _jobs(card: Scorecard) -> Iterator[Job]:
 
 
 def _key(card: Scorecard, name: str) -> str:
-    facts = _search_digest(), card.checks, name, _bare(card.answers[name]), card.exercises[name].behaviour
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
+    return key_for(
+        _search_digest(), card.checks, name, _bare(card.answers[name]), card.exercises[name].behaviour
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -95,7 +79,7 @@ def _search_digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 
-def _search_all(plan: Plan, jobs: dict[str, Job], found: Found) -> None:
+def _search_all(plan: Plan, jobs: dict[str, Job], found: Cache[list[Line]]) -> None:
     """The work is all in the sandboxes, so threads are enough to keep every core busy."""
     waiting, setup = iter(list(jobs.items())), replace(plan.setup, imports=(*plan.setup.imports, WARM_SEARCH))
     count = min(cores(), len(jobs))
@@ -104,7 +88,7 @@ def _search_all(plan: Plan, jobs: dict[str, Job], found: Found) -> None:
         with closing(Launcher(setup)) as launcher, Box(launcher, plan.files, is_shared=True) as solutions:
             for key, job in waiting:
                 with Box(launcher, plan.files, place=plan.place) as box:
-                    found[key] = _search(plan, box, solutions, *job)
+                    found.put(key, _search(plan, box, solutions, *job))
                 bar.update()
 
     with progress_bar(total=len(jobs), label="Finding lines") as bar, ThreadPoolExecutor(count) as threads:

@@ -122,15 +122,11 @@ def _autograde(converter: BaseConverter) -> None:
 
 
 def _write_feedback(converter: BaseConverter) -> None:
-    from course_utils.classroom.lines import find_lines
-    from course_utils.pages.feedback import write_feedback
+    from course_utils.classroom.feedback import give_feedback
 
     with _lessons(converter) as (course, lessons):
         for lesson in lessons:
             grades = {grade.student: grade for grade in load_grades(course, lesson)}
             students = _matching(list(grades), converter.coursedir.student_id)
-            chosen = [grades[student] for student in students]
-            if note := find_lines(course, lesson, chosen):
-                converter.log.warning(note)
-            write_feedback(course, lesson, chosen)
+            give_feedback(course, lesson, [grades[student] for student in students], converter.log.warning)
             converter.log.info("%s: wrote a page for each of %d.", lesson, len(students))

@@ -35,17 +35,15 @@ def _open(name: str) -> tuple["Course", str, list["Grade"]]:
 def feedback(lesson: str, moodle_zip: Path | None) -> None:
     """Write a page for each student, in feedback/STUDENT/LESSON/.
 
-    It holds their score, their code, each exercise's diagnosis and your comments, and works offline.
-    Run this again after you change a mark or a deadline.
+    It holds their score, their code and what it drew, each exercise's diagnosis and your comments, and works
+    offline. Run this again after you change a mark or a deadline.
     """
-    from course_utils.classroom.lines import find_lines
-    from course_utils.pages.feedback import moodle_folders, pack_pages, write_feedback
+    from course_utils.classroom.feedback import give_feedback
+    from course_utils.pages.feedback import moodle_folders, pack_pages
 
     course, lesson, grades = _open(lesson)
     folders = moodle_folders(grades) if moodle_zip else {}
-    if note := find_lines(course, lesson, grades):
-        click.echo(note)
-    pages = write_feedback(course, lesson, grades)
+    pages = give_feedback(course, lesson, grades, click.echo)
     click.echo(f"Wrote a page for each of {len(pages)}, such as {pages[grades[0].student]}")
     if waiting := sum(bool(grade.pending) for grade in grades):
         click.echo(f"Not final, as their pages say: {waiting}. `course settle` lists what is waiting.")

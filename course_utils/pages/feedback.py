@@ -3,14 +3,15 @@
 import io
 import secrets
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
 from course_utils.errors import CourseError
 from course_utils.files import write_atomically
 from course_utils.grading.work import EXCHANGE_FILES, read_work
 from course_utils.lms.moodle import feedback_folder
-from course_utils.pages.outline import Outline, read_outline
-from course_utils.pages.outputs import shown_to_student
+from course_utils.pages.outline import read_outline
+from course_utils.pages.outputs import Shown, as_graded, outputs_html
 from course_utils.pages.render import render
 from course_utils.record.assignment import Assignment
 from course_utils.record.course import Course
@@ -19,29 +20,17 @@ from course_utils.record.grades import Grade
 _TIMESTAMP, _SECRET = EXCHANGE_FILES
 
 
-def feedback_page(outline: Outline, grade: Grade, autograded: Path) -> str:
-    """The cells that a `check` scores have no outputs, which saves reading a lesson's notebook."""
-    ran = {
-        question.notebook
-        for section in outline.sections
-        for question in section.questions
-        if section.is_code and question.kind != "check"
-    }
-    outputs = {
-        key: shown
-        for name in ran
-        for cell, shown in shown_to_student(autograded / f"{name}.ipynb").items()
-        for key in (cell, f"{name}/{cell}")
-    }
-    return render("feedback.html", outline=outline, grade=grade, outputs=outputs)
-
-
-def write_feedback(course: Course, lesson: str, grades: list[Grade]) -> dict[str, Path]:
-    """Returns each student's page."""
-    outline, pages = read_outline(Assignment(course, lesson)), {}
+def write_feedback(
+    course: Course, lesson: str, grades: list[Grade], rerun: Callable[[str], Shown | None] = lambda _: None
+) -> dict[str, Path]:
+    """Returns each student's page. `rerun` gives their outputs from a run with no hidden test, if any."""
+    assignment = Assignment(course, lesson)
+    outline, pages = read_outline(assignment), {}
     for grade in grades:
         folder = course.feedback(grade.student, lesson)
-        page = feedback_page(outline, grade, course.autograded(grade.student, lesson))
+        shown = rerun(grade.student) or as_graded(assignment, grade.student)
+        outputs = {answer: outputs_html(kept) for answer, kept in shown.outputs.items()}
+        page = render("feedback.html", outline=outline, grade=grade, outputs=outputs, withheld=shown.withheld)
         pages[grade.student] = folder / f"{lesson}.html"
         write_atomically(pages[grade.student], page)
         _prepare_for_exchange(folder, course.submitted(grade.student, lesson), page)

@@ -2,21 +2,34 @@
 
 import json
 import re
-from pathlib import Path
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from markupsafe import Markup
 
 from course_utils.grading.by_assert import HIDDEN_OUTPUT
+from course_utils.grading.work import digest_of
 from course_utils.notebook.cells import Cell, cells_of
 from course_utils.notebook.inert import IMAGES, inert_html, is_base64, svg_as_image
+from course_utils.notebook.questions import key_of
 from course_utils.pages.markup import markdown, plain
+from course_utils.record.assignment import Assignment
 
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _DISPLAY_STYLE = re.compile(r"\$\\displaystyle(.*)\$", re.DOTALL)  # as SymPy and `Math` write a formula
-_WITHHELD = Markup('<p class="small quiet">Not shown, because it ran after a hidden test.</p>')
 
 Output = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Shown:
+    """What a student may see of a run: each answer's outputs, the figures below it and its tests' errors."""
+
+    outputs: dict[str, list[Output]]
+    withheld: set[str]  # the answers that had more, after a hidden test
+    digest: str  # of the run's notebooks
 
 
 def outputs_html(outputs: list[Output]) -> Markup:
@@ -44,22 +57,36 @@ def _output(output: Output) -> Markup:
     return plain(_COLOURS.sub("", "".join(text)))
 
 
-def shown_to_student(notebook: Path) -> dict[str, Markup]:
-    """By answer cell: its outputs, and what was drawn below it and its tests' errors, up to a hidden test."""
-    try:
-        stored = json.loads(notebook.read_bytes())["cells"]
-    except (OSError, ValueError):  # autograded/ is a view, which anybody may delete
-        return {}
-    outputs: dict[str, list[Output]] = {}
-    withheld: dict[str, Markup] = {}
-    answer = ""
-    for cell, raw in zip(cells_of({"cells": stored}), stored, strict=True):
-        answer = cell.grade_id if cell.is_answer else answer
-        if cell.metadata.get(HIDDEN_OUTPUT) is False:
-            outputs.setdefault(answer, []).extend(one for one in raw["outputs"] if _is_telling(cell, one))
-        elif cell.is_answer and cell.metadata.get(HIDDEN_OUTPUT):
-            withheld[answer] = _WITHHELD
-    return {answer: outputs_html(kept) for answer, kept in outputs.items()} | withheld
+def as_graded(assignment: Assignment, student: str) -> Shown:
+    """The cells that a `check` scores have no outputs, which saves reading a lesson's notebook."""
+    folder, files = assignment.course.autograded(student, assignment.name), {}
+    for name in assignment.notebooks if _runs_cells(assignment) else ():
+        with suppress(OSError):  # autograded/ is a view, which anybody may delete
+            files[f"{name}.ipynb"] = (folder / f"{name}.ipynb").read_bytes()
+    return shown_to_student(assignment, files)
+
+
+def _runs_cells(assignment: Assignment) -> bool:
+    return not assignment.has_checks or any(question.kind == "assert" for question in assignment.questions)
+
+
+def shown_to_student(assignment: Assignment, files: Mapping[str, bytes]) -> Shown:
+    """`files` holds the notebooks as the grader left them."""
+    shown = Shown({}, set(), digest_of(files))
+    for name in assignment.notebooks:
+        try:
+            stored, answer = json.loads(files[f"{name}.ipynb"])["cells"], ""
+        except (KeyError, ValueError):
+            continue
+        for cell, raw in zip(cells_of({"cells": stored}), stored, strict=True):
+            if cell.is_answer and cell.kind == "code":
+                answer = key_of(name, cell.grade_id, len(assignment.notebooks))
+            telling = [one for one in raw.get("outputs", []) if _is_telling(cell, one)]
+            if cell.metadata.get(HIDDEN_OUTPUT) is False:
+                shown.outputs.setdefault(answer, []).extend(telling)
+            elif telling:
+                shown.withheld.add(answer)
+    return shown
 
 
 def _is_telling(cell: Cell, output: Output) -> bool:
