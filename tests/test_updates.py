@@ -95,6 +95,34 @@ def test_a_notebook_from_the_first_release(tmp_path, course, has_record):
     assert updated == list(sources(edited(blank(REGRESSION), **own)).values())
 
 
+def test_corrected_data_is_renewed_unless_the_learner_has_edited_it(tmp_path, course):
+    release, mine = tmp_path / "release" / REGRESSION / "data", tmp_path / "mine" / REGRESSION / "data"
+    release.mkdir()
+    for name in ("mended", "both", "edited"):
+        (release / name).write_text("first")
+    course()
+    for name in ("both", "edited"):
+        (mine / name).write_text("mine")
+    for text in ("second", "third"):
+        for name in ("mended", "both"):
+            (release / name).write_text(text)
+        said = course("--update")
+        assert {p.name: p.read_text() for p in mine.iterdir()} == {
+            "mended": text,
+            "both": "mine",
+            "edited": "mine",
+        }
+        assert said.count("left as it is") == 1 and str(mine / "both") in said
+    (tmp_path / "mine" / ".data.json").unlink()
+    (mine / "both").rename(mine / "both-mine")
+    course("--update")
+    assert [(mine / name).read_text() for name in ("both", "both-mine", "edited")] == [
+        "third",
+        "mine",
+        "mine",
+    ]
+
+
 def test_without_its_record_an_update_loses_no_edit(tmp_path, course):
     course()
     (tmp_path / "mine/.releases.json").write_text("{")

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from course_utils.errors import CourseError, pick_lesson
 from course_utils.files import write_atomically
-from course_utils.grading.work import read_work
 from course_utils.judge.suite import CHECKS
 from course_utils.notebook.cells import UnreadableNotebook, read_cells
+from course_utils.student.data_files import edited_data, renew_data
 from course_utils.student.library import installed_lessons
 from course_utils.student.merge import Merged, fingerprint, merge
 from course_utils.student.progress import progress_table
@@ -40,7 +40,7 @@ def notebooks(folder: Path, name: str = "") -> dict[Path, Path]:
 
 
 def fill(folder: Path, renew_start: bool = True) -> None:
-    """Add whatever is missing, and bring the checks and the start page up to date."""
+    """Add whatever is missing, and bring the checks, the data and the start page up to date."""
     for notebook, released in (notebooks(folder) | {folder / START: _START_PAGE}).items():
         if not notebook.exists():
             write_atomically(notebook, released.read_bytes())
@@ -48,10 +48,8 @@ def fill(folder: Path, renew_start: bool = True) -> None:
         elif not is_behind(folder, notebook, released):
             record(folder, released)
     for lesson in installed_lessons():
-        for name, content in read_work(lesson).files.items():
-            path = folder / lesson.name / name
-            if name == CHECKS or not path.exists():
-                write_atomically(path, content)
+        write_atomically(folder / lesson.name / CHECKS, (lesson / CHECKS).read_bytes())
+        renew_data(folder, lesson)
     if renew_start:
         with suppress(UnreadableNotebook):  # a page that is no longer ours is left alone
             _renew_start(folder)
@@ -81,7 +79,14 @@ def change(folder: Path, fresh: str | None, update: str | None, in_use: Containe
     if update is not None:
         wanted = notebooks(folder, update) if update else behind(folder)
         to_update = [path for path in wanted if path.exists() and path not in to_restart]
-        if not wanted:
+        lessons = [released.parent for released in notebooks(folder, update).values()]
+        held_back = [path for lesson in lessons for path in edited_data(folder, lesson)]
+        for path in held_back:
+            yield (
+                f"{path} is not as it was released, so it is left as it is. "
+                "For the latest release's, rename yours and run this again."
+            )
+        if not wanted and not held_back:
             yield "Every lesson is up to date."
     if busy := [path.name for path in [*to_restart, *to_update] if path in in_use]:
         raise CourseError(
