@@ -6,10 +6,12 @@ import shutil
 import tracemalloc
 from dataclasses import replace
 
+import nbformat
 import pytest
 from courses import make_course, open_gradebook, run, submit
 from terms import (
     HW,
+    RIGHT,
     WRONG,
     blackboard,
     download,
@@ -221,6 +223,47 @@ def test_an_attempt_that_is_known_to_be_earlier_displaces_nothing(tmp_path):
     regrade(course)
     (grade,) = grades(course).values()
     assert grade.final_score == 20 and "holds no notebook" in grade.flags[0]
+
+
+@pytest.mark.slow
+def test_a_choice_of_file_that_could_have_cost_points_withholds_the_score(tmp_path):
+    def with_helper(factor):
+        work = notebook("def double(x):\n    return FACTOR * x", BLANK)
+        work.cells.insert(1, nbformat.v4.new_code_cell(f"FACTOR = {factor}"))
+        return work
+
+    blank = notebook("def double(x):\n    # YOUR CODE HERE\n    raise NotImplementedError()", BLANK)
+    right, wrong = notebook(why=BLANK), notebook(WRONG, BLANK)
+    handed_in = {
+        "other-code": (wrong, "copy.ipynb", right),
+        "other-helper": (with_helper(3), "copy.ipynb", with_helper(2)),
+        "other-words": (notebook(), "copy.ipynb", notebook(why="No idea.")),
+        "cut-off": (wrong, "copy.ipynb", json.dumps(right)[:200]),
+        "script": (blank, "hw.py", RIGHT),
+        "full-marks": (notebook(), "copy.ipynb", notebook(WRONG)),
+        "same": (wrong, "copy.ipynb", wrong),
+        "draft": (notebook(WRONG), "copy.ipynb", blank),
+        "two-blanks": (blank, "copy.ipynb", blank),
+        "with-data": (wrong, "data.csv", "1,2"),
+    }
+    course = small_course(tmp_path)
+    for student, (work, name, other) in handed_in.items():
+        submit(course, HW, student, {"hw.ipynb": work, name: other})
+    regrade(course)
+    for student in ("other-words", "full-marks", "draft"):
+        type_in(course, student, score=1)
+    withheld = [student for student, score in finals(course).items() if score is None]
+    assert withheld == sorted(list(handed_in)[:5])
+    assert "not graded: 'hw.py' (script)" in run(course.root, "course", "settle", HW).stdout
+
+    type_in(course, "other-words", score=2)
+    (course.submitted("other-code", HW) / "hw.ipynb").unlink()
+    regrade(course)
+    assert "Settled for 3 students" in run(course.root, "course", "settle", HW, "--chosen-file").stdout
+    assert [finals(course)[student] for student in withheld] == [0, 20, 0, 22, 0]
+    (course.submitted("script", HW) / "hw.py").write_text(WRONG)
+    regrade(course)
+    assert grades(course)["script"].pending == ["which file counts"]
 
 
 def test_restoring_only_the_work_or_only_the_gradebook_withholds_the_score(course, marked_once):

@@ -446,6 +446,8 @@ def test_one_mistake_costs_points_once(graded):
 
 def test_two_worked_notebooks_are_flagged(graded):
     assert "'hw (1).ipynb' also holds answers" in graded[1]["two-that-differ"].flags[0]
+    (questions,) = graded[1]["two-that-differ"].rivals.values()
+    assert "check_softmax" in questions and not graded[1]["beside-an-older-blank"].rivals
 
 
 def test_an_older_releases_blank_does_not_beat_the_worked_notebook(graded):

@@ -31,6 +31,9 @@ from course_utils.wording import counted
 @click.option(
     "--earlier-attempt", is_flag=True, help="The earlier attempt in submitted/ is the one to count."
 )
+@click.option(
+    "--chosen-file", is_flag=True, help="Of a student's files, the one that was graded is to count."
+)
 @click.option("--only", metavar="TEXT", default="", help="Just this question, or the causes that hold TEXT.")
 @click.option("--student", "students", metavar="ID", multiple=True, help="Just this student. Repeatable.")
 @click.option("--excuse", metavar="ID", multiple=True, help="Excuse a student from the whole lesson.")
@@ -38,6 +41,7 @@ from course_utils.wording import counted
 def settle(
     lesson: str,
     earlier_attempt: bool,
+    chosen_file: bool,
     only: str,
     students: tuple[str, ...],
     excuse: tuple[str, ...],
@@ -56,6 +60,7 @@ def settle(
     course = open_course()
     lesson = course.find_lesson(lesson)
     decisions["attempt"] = "count" if earlier_attempt else None
+    decisions["file"] = "count" if chosen_file else None
     with open_ledger(Assignment(course, lesson)) as ledger:
         lines = settling.excuse(ledger, dict.fromkeys(excuse, True) | dict.fromkeys(unexcuse, False))
         for kind, decision in decisions.items():

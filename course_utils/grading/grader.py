@@ -128,7 +128,7 @@ class Grader:
         plan, box = self.plan, witness.box
         card = new_card(plan, student, work, "graded", *selection.notes)
         card.flags += selection.flags
-        card.files = dict(selection.files)
+        card.rivals, card.files = selection.rivals, dict(selection.files)
         for template in plan.templates:
             answers = (
                 selection.chosen[template.name].overlay.answers if template.name in selection.chosen else {}

@@ -29,6 +29,8 @@ class Scorecard:
     exercises: dict[str, Result] = field(default_factory=dict)  # those questions, by name
     unmarked: list[str] = field(default_factory=list)  # questions that need a person's mark
     absent: list[str] = field(default_factory=list)  # questions of which the notebook has no trace
+    # Files that were passed over, each with the questions that it may answer differently.
+    rivals: dict[str, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # what was repaired or chosen, or why there is no score
     flags: list[str] = field(default_factory=list)  # for the instructor alone
     answers: dict[str, str] = field(default_factory=dict)  # by answer cell; "" if left untouched

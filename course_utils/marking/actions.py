@@ -18,6 +18,7 @@ DECISIONS = {
     "points": {"keep": "Keep the score", "scale": "Scale it to the new points"},
     "absent": {"count": "Count it as 0", "excuse": "Excuse it"},
     "held": {"count": "Count the score so far", "excuse": "Excuse it", "full": "Give full marks"},
+    "file": {"count": "Count the file that was graded"},
     "attempt": {"count": "Count this attempt"},
 }
 
@@ -115,7 +116,7 @@ def _users(desk: Desk, question: str, item: str = "") -> list[str]:
 
 
 class Settle(_Action):
-    kind: Literal["changed", "points", "absent", "held", "attempt"]
+    kind: Literal["changed", "points", "absent", "held", "attempt", "file"]
     decision: str
     about: str  # a question, or what held the score
     versions: dict[str, str]  # by alias, the work that was seen

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["unmarked", "changed", "points", "absent", "held", "regrade", "attempt", "time"]
+Kind = Literal["unmarked", "changed", "points", "absent", "held", "regrade", "attempt", "file", "time"]
 
 _WORDS: dict[Kind, tuple[str, str]] = {
     "unmarked": ("not marked yet: {question}", "course mark {lesson}"),
@@ -22,12 +22,21 @@ _WORDS: dict[Kind, tuple[str, str]] = {
         "submitted/ holds an attempt that a later one had replaced",
         "course settle {lesson} --earlier-attempt, or grade the later download again",
     ),
+    "file": (
+        "better answers may be in a file that was not graded: {detail}",
+        "course settle {lesson} --chosen-file, or grade with only the right notebook in submitted/",
+    ),
     "time": (
         "the late penalty is not known: {detail}",
         "course deadline {lesson} --times FILE, --handed-in STUDENT TIME or --untimed lms",
     ),
 }
-_WHOLE = {"regrade": "regrade", "attempt": "which attempt counts", "time": "late penalty"}
+_WHOLE = {
+    "regrade": "regrade",
+    "attempt": "which attempt counts",
+    "file": "which file counts",
+    "time": "late penalty",
+}
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,7 @@ class Comment:
 class Ruling:
     """A decision of the instructor's. Of those on one matter and subject, the latest holds."""
 
-    matter: Literal["absent", "held", "attempt", "time", "excused", "date"]
+    matter: Literal["absent", "held", "attempt", "file", "time", "excused", "date"]
     subject: str  # a question, a cause or an attempt's work
     decision: str
     student: str = EVERYONE

@@ -169,6 +169,10 @@ def _scored(grade: Grade, facts: Dossier, assignment: Assignment, deadline: Dead
         doubts.append(Doubt("regrade"))
     if facts.attempts.is_behind and not ruled(facts.rulings, "attempt", card.work):
         doubts.append(Doubt("attempt"))
+    short = {key for key, one in standings.items() if (one.score or 0) < one.max_score}
+    rivals = [repr(path) for path, questions in card.rivals.items() if short.intersection(questions)]
+    if rivals and not ruled(facts.rulings, "file", card.work):
+        doubts.append(Doubt("file", detail=", ".join(rivals)))
     if grade.lateness.share_lost is None:
         doubts.append(Doubt("time", detail=grade.lateness.problem))
     return replace(

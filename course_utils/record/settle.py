@@ -48,8 +48,8 @@ def _fact(
     if doubt.kind == "held":
         subject = f"{about}: {doubt.detail}" if about == doubt.question else doubt.detail
         return Ruling("held", subject, decision, whom)
-    if doubt.kind == "attempt":
-        return Ruling("attempt", grade.card.work, decision, grade.student)
+    if doubt.kind in ("attempt", "file"):
+        return Ruling(doubt.kind, grade.card.work, decision, grade.student)
     standing = grade.standings[doubt.question]
     old, points = standing.doubted, standing.max_score
     assert old
