@@ -95,7 +95,7 @@ def _with_image(setup: Setup, reason: str) -> Setup:
 
 def _refusal(without: str, within: str) -> CannotConfine:
     return CannotConfine(
-        f"Students' code cannot be confined here, so nobody was graded.\n"
+        f"Students' code cannot be confined here, so none was run.\n"
         f"  Without a container: {without}.\n  In a container: {within}\n"
         "To grade all the same, giving that code your files and network, use `course grade --unconfined`."
     )

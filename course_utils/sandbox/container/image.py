@@ -57,7 +57,7 @@ def _build(image: Image, files: dict[str, bytes], base: str) -> None:
     if done.returncode:
         said = [line[:300] for line in done.stdout.decode(errors="replace").splitlines() if line.strip()]
         lines = [
-            f"The image for students' code could not be built from {base}, so nobody was graded:",
+            f"The image for students' code could not be built from {base}, so none was run:",
             *(f"  {line}" for line in said[-20:]),
             "Building needs the network. If a package is at fault, mend its line in the course's "
             "requirements.txt. To start from another image, set base_image in limits.toml.",
