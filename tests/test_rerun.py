@@ -36,7 +36,7 @@ for path in pathlib.Path().iterdir():
 CLASS = {
     "draws": {"first": "x = 1\nprint(6 * 111)", "second": DRAWS + "y = 2", "third": "z = 3\nprint(7 * 111)"},
     "repeats": {"first": "x = 1", "second": SAVES, "third": REPEATS},
-    "wrong": {"first": "x = 5", "second": "y = 0", "third": "z = 3"},
+    "wrong": {"first": "x = 5", "second": "y = 0", "third": "z = 3\nprint(chr(0xD800))"},  # it has no UTF-8
     "silent": {"first": "x = 1", "second": "y = 2", "third": "z = 3"},
     "blank": {},
 }
