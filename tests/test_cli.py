@@ -26,6 +26,20 @@ def test_help_and_importing_load_nothing_heavy(tmp_path):
     assert not for_check & {"nbgrader", "matplotlib", "nltk", "numba", "IPython"}
 
 
+def test_nbgrader_loads_its_servers_only_for_one_who_asks(tmp_path):
+    script = """
+import sys, course_utils.cli as cli
+cli.start_lightly()
+import nbgrader, course_utils.classroom.run
+print(nbgrader.plugins.__name__, "nbconvert" in sys.modules, "nbgrader.server_extensions" in sys.modules)
+print(nbgrader._jupyter_server_extension_points(), hasattr(nbgrader, "nothing"), bool(nbgrader.__version__))
+"""
+    assert run(tmp_path, sys.executable, "-c", script).stdout.splitlines() == [
+        "nbgrader.plugins False False",
+        "[{'module': 'nbgrader'}] False True",
+    ]
+
+
 @pytest.mark.parametrize(
     ("command", "files", "cause"),
     [

@@ -36,6 +36,8 @@ AIMED = {
         "with ProcessPoolExecutor(2) as pool: xs = list(pool.map(float, xs))",
     ),
     "input-history": first("assert 'mean_of' in In[-1] and isinstance(_i, str)", "_, __, Out"),
+    "decimal-precision": "from decimal import *\ngetcontext().prec = 50\n"
+    + inside("assert len(str(Decimal(1) / 3)) == 52"),
     "exit-code": first("!true", "assert _exit_code == 0"),
     "kernel": first("assert get_ipython().kernel is not None"),
     "user-name": first("import getpass", "assert getpass.getuser()"),

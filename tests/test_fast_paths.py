@@ -6,7 +6,7 @@ import json
 
 import numpy as np
 import pytest
-from courses import CBOW, as_files, grade
+from courses import CBOW, as_files, code, grade, make_course, mistaken, position, solved
 from lessons import lesson
 from ordinary import NAME, answer, asserts, filled, given, hand_in, write_course
 from PIL import Image
@@ -61,6 +61,35 @@ def test_a_figure_shows_all_that_was_drawn(run_answer, legend):
     image = np.array(Image.open(io.BytesIO(base64.b64decode(shown["data"]["image/png"]))))
     assert np.allclose(image.shape[:2], eval(printed["text"]), atol=2)
     assert (image[..., :3] == (255, 0, 0)).all(axis=2).mean() > 0.3
+
+
+@pytest.fixture(scope="module")
+def results_of(tmp_path_factory):
+    with Grader(make_plan(Assignment(make_course(tmp_path_factory.mktemp("cbow"), CBOW), CBOW))) as grader:
+        yield lambda notebook: grader.grade("s001", Work(as_files(CBOW, notebook))).exercises
+
+
+def failed(results):
+    return {name for name, result in results.items() if result.state != "passed"}
+
+
+def test_two_mistakes_that_cancel_cost_points_once(results_of):
+    wrong = {"back_prop": "sign-flipped", "gradient_descent": "ascent"}
+    notebook = solved(CBOW, **{name: mistaken(CBOW, name, label) for name, label in wrong.items()})
+    assert failed(results_of(notebook)) == {"back_prop"}
+
+
+def test_what_a_full_run_leaves_in_the_process_costs_no_other_exercise(results_of):
+    notebook = solved(CBOW, gradient_descent="def gradient_descent(*args):\n    return args[9]")
+    notebook["cells"].insert(position(notebook, "back_prop"), code("np.log = np.log2"))
+    assert failed(results_of(notebook)) == {"gradient_descent"}
+
+
+def test_cases_that_are_sent_together_keep_the_replies_before_a_crash(results_of):
+    softmax = lesson(CBOW).solution("softmax").replace("def softmax(", "def right(")
+    softmax += "\nimport os\ndef softmax(z):\n    return right(z) if abs(z).max() < 100 else os._exit(3)"
+    result = results_of(solved(CBOW, softmax=softmax))["softmax"]
+    assert "ended the Python process" in result.wrong and 0 < result.score < result.max_score
 
 
 @pytest.mark.parametrize("name", ["initialize_model", "softmax"])

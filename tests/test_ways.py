@@ -48,6 +48,17 @@ WAYS = {
         "assert Parallel(n_jobs=2)(delayed(square)(x) for x in range(9))[-1] == 64",
         "assert os.getpid() not in Parallel(n_jobs=2)(delayed(os.getpid)() for _ in 'ab')",
     ],
+    "settings": [
+        "import decimal, numpy as np\ndecimal.getcontext().prec = 50",
+        "np.set_printoptions(precision=2)\nnp.seterr(under='raise')",
+        "assert (len(str(decimal.Decimal(1) / 3)), str(np.array([1 / 3]))) == (52, '[0.33]')",
+        "assert np.geterr()['under'] == 'raise'",
+    ],
+    "redirected output": [
+        "import io, sys\nusual, sys.stdout = sys.stdout, io.StringIO()",
+        "print('kept')",
+        "kept, sys.stdout = sys.stdout, usual\nassert kept.getvalue() == 'kept\\n'",
+    ],
     "history": ["6 * 7", "assert (_, _i, In[-2], Out[len(In) - 2]) == (42, '6 * 7', '6 * 7', 42)"],
     "exit code": [
         "!touch a; ls -l a 2>said",

@@ -1,6 +1,7 @@
 """An IPython shell that runs a notebook's cells and collects their outputs, without a kernel."""
 
 import asyncio
+import contextvars
 import fnmatch
 import io
 import re
@@ -143,10 +144,12 @@ class ZMQInteractiveShell(Base):
         """Run a cell. `is_given` says that the instructor wrote it."""
         if not self._loop:  # the first cell of this process
             self._loop = asyncio.new_event_loop()
+            self._context = contextvars.copy_context()  # where NumPy and decimal keep their settings
+            sys.stdout, sys.stderr = _Stream(self, "stdout"), _Stream(self, "stderr")
         self.compile.prefix = _GIVEN if is_given else _STUDENTS
         self.outputs = Outputs(budget)
-        sys.stdout, sys.stderr = _Stream(self, "stdout"), _Stream(self, "stderr")
-        result = self._loop.run_until_complete(self._run(source))
+        task = self._loop.create_task(self._run(source), context=self._context)
+        result = self._loop.run_until_complete(task)
         if error := result.error_before_exec or result.error_in_exec:
             own = [
                 f
