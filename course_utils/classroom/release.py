@@ -39,6 +39,18 @@ class _Errors(logging.Handler):
             self.cause = next((line for line in lines if "Error" in line.partition(":")[0]), lines[-1])
 
 
+class _Elsewhere(CourseDirectory):
+    """Finds lessons under `scratch`. Its root stays the course's, which headers and hooks are relative to.
+
+    nbgrader escapes only a root before it matches paths, so no other setting can hold one of Windows' paths.
+    """
+
+    scratch = ""
+
+    def format_path(self, *args: Any, **kwargs: Any) -> str:
+        return CourseDirectory(root=self.scratch).format_path(*args, **kwargs)
+
+
 def withheld(course: Course, lesson: str) -> list[str]:
     """Patterns for the files that students never get. Editors and merges leave copies, such as hw.ipynb~."""
     private = [f"*{DECLARATIONS.replace('.', '*.')}*", "__pycache__", ".ipynb_checkpoints"]
@@ -58,11 +70,9 @@ def generate(course: Course, lesson: str, for_graders: bool = False) -> dict[str
     log.addHandler(errors)
     with tempfile.TemporaryDirectory() as scratch:
         # nbgrader takes a course's path and a lesson's name for patterns, so it is given plain ones.
-        directory = CourseDirectory(
-            config=config, root=str(course.root), assignment_id="lesson", notebook_id="*"
-        )
-        directory.source_directory, directory.release_directory = f"{scratch}/source", f"{scratch}/release"
-        directory.directory_structure = CourseDirectory.directory_structure.default_value
+        directory = _Elsewhere(config=config, root=str(course.root), assignment_id="lesson", notebook_id="*")
+        directory.scratch = scratch
+        directory.source_directory, directory.release_directory = "source", "release"
         source = Path(scratch, "source", "lesson")
         shutil.copytree(
             course.source(lesson), source, ignore=shutil.ignore_patterns(*withheld(course, lesson))
