@@ -3,12 +3,15 @@
 import json
 import subprocess
 import sys
+import tempfile
+from types import SimpleNamespace
 
 import psutil
 import pytest
 from boxes import execute
-from courses import CBOW, mistaken, run, solved
+from courses import CBOW, REGRESSION, make_course, mistaken, run, solved
 
+from course_utils.classroom.release import generate
 from course_utils.sandbox import launch, meters
 from course_utils.sandbox.box import Box
 from course_utils.sandbox.launch import Launcher, Setup
@@ -61,6 +64,20 @@ def test_waiting_for_a_core_is_not_sleep(spawning, share, asleep):
     meter, grain = meters.SleepMeter(), 1 / 64  # Windows counts processor time in such steps
     looks = [meter.is_asleep([], share * 0.05 * n // grain * grain, 0.05) for n in range(200)]
     assert sum(looks) > 150 if asleep else not any(looks)
+
+
+@pytest.mark.parametrize("reading", [lambda own: 0, lambda own: own], ids=["refused", "the grader's own"])
+def test_the_clock_counts_where_processor_time_cannot_be_read(spawning, monkeypatch, reading):
+    meter, own = meters.SleepMeter(), [0.01 * n for n in range(100)]
+    monkeypatch.setattr(meters, "time", SimpleNamespace(process_time=iter(own).__next__))
+    assert all([meter.is_asleep([psutil.Process()], reading(now), 0.05) for now in own][10:])
+
+
+def test_a_lesson_is_released_where_temporary_paths_hold_backslashes(tmp_path, monkeypatch):
+    course = make_course(tmp_path / "course", REGRESSION)
+    (temporary := tmp_path / r"C:\Users\x (y)").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    assert f"{REGRESSION}.ipynb" in generate(course, REGRESSION)
 
 
 def test_a_spawned_loop_ends_with_the_command_that_started_it():

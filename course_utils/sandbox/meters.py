@@ -2,10 +2,11 @@
 
 import os
 import sys
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import psutil
 
@@ -14,6 +15,8 @@ Family = list[psutil.Process]
 
 SHOWS_SLEEP = sys.platform == "linux"
 _IDLE_SHARE = 0.02  # of a core. Even on a busy machine, a process that wants one gets more
+_LOOKS = 10
+_GRAIN = 1 / 64  # of a second: the step in which Windows counts processor time
 
 
 def each(family: Family, measure: Callable[[psutil.Process], T]) -> list[T]:
@@ -38,20 +41,30 @@ def cpu_seconds(family: Family) -> float:
     return sum(each(family, lambda process: sum(process.cpu_times()[:4])))
 
 
+class _Look(NamedTuple):
+    cpu: float
+    passed: float  # since the look before
+    is_our_own: bool  # Wine gives the asker's processor time, whichever process is asked about
+
+
 class SleepMeter:
-    """Only Linux says whether a process sleeps. Elsewhere it is always "running", so progress must tell."""
+    """Only Linux says whether a process sleeps. Elsewhere it is always "running", so progress must tell.
+
+    One whose processor time cannot be read shows none, and so is timed by the clock.
+    """
 
     def __init__(self) -> None:
-        self._looks: deque[tuple[float, float]] = deque(
-            maxlen=10
-        )  # (processor time, time since the last look)
+        self._looks: deque[_Look] = deque(maxlen=_LOOKS)
 
     def is_asleep(self, family: Family, cpu: float, passed: float) -> bool:
         if SHOWS_SLEEP:
             return not any(each(family, _is_at_work))
-        self._looks.append((cpu, passed))
-        window = sum(seconds for _, seconds in self._looks)
-        return len(self._looks) == self._looks.maxlen and cpu - self._looks[0][0] < _IDLE_SHARE * window
+        looks = self._looks
+        looks.append(_Look(cpu, passed, abs(cpu - len(family) * time.process_time()) < _GRAIN * len(family)))
+        if len(looks) < _LOOKS:
+            return False
+        progress = 0 if all(look.is_our_own for look in looks) else cpu - looks[0].cpu
+        return progress < _IDLE_SHARE * sum(look.passed for look in looks)
 
 
 def _is_at_work(process: psutil.Process) -> bool:

@@ -15,6 +15,7 @@ from course_utils.sandbox.backend import Process, SandboxError, Setup
 from course_utils.sandbox.channel import READY, Broken, Channel, pack, unpack
 from course_utils.sandbox.interpreter import interpreter
 from course_utils.sandbox.messages import Locks, Reap, Run, ServeForks, ServeOne, Started, Warm
+from course_utils.sandbox.meters import each
 
 _THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
@@ -114,8 +115,7 @@ class Spawning:
 
         def kill() -> None:
             with suppress(psutil.Error):
-                for member in psutil.Process(process.pid).children(recursive=True):
-                    member.kill()
+                each(psutil.Process(process.pid).children(recursive=True), psutil.Process.kill)
             process.kill()
 
         def wait() -> int:

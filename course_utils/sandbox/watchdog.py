@@ -76,8 +76,8 @@ class Watchdog:
             while not self._is_over:
                 self._wait()
                 if not self._is_over and (passed := time.monotonic() - last) >= TICK:
-                    last = time.monotonic()
-                    if stopped := self.look() or self._overrun(passed):
+                    last, family = time.monotonic(), self._family()
+                    if stopped := self._excess(family) or self._overrun(family, passed):
                         self.end(stopped)
         except Exception as error:
             self.failure = error
@@ -141,9 +141,13 @@ class Watchdog:
             return [first] if self.process.listener else [first, *first.children(recursive=True)]
         return []
 
-    def look(self) -> Stopped | None:
+    def look(self) -> None:
+        """Bring `usage` up to date now."""
+        self._excess(self._family())
+
+    def _excess(self, family: meters.Family) -> Stopped | None:
         """Measure its memory and disk. Returns what must end it, if either is past its limit."""
-        limits, usage, family = self.limits, self.usage, self._family()
+        limits, usage = self.limits, self.usage
         memory = meters.memory_bytes(family, limits.memory_mb * 2**20) / 2**20
         size, files, _ = self.scratch.written()
         size += sum(meters.each(family, lambda process: meters.deleted_bytes(process, self.scratch.root)))
@@ -157,10 +161,9 @@ class Watchdog:
             return Stopped(reason, Cause("disk", f"{MAX_FILES} files" if files > MAX_FILES else ""))
         return out_of_memory(limits) if memory > limits.memory_mb else None
 
-    def _overrun(self, passed: float) -> Stopped | None:
+    def _overrun(self, family: meters.Family, passed: float) -> Stopped | None:
         if not (task := self.task):
             return None
-        family = self._family()
         cpu = meters.cpu_seconds(family)
         task.first_cpu = cpu if task.first_cpu is None else task.first_cpu
         task.clock += passed
