@@ -2,6 +2,7 @@
 
 import csv
 import json
+import random
 import shutil
 import tracemalloc
 from dataclasses import replace
@@ -9,6 +10,7 @@ from dataclasses import replace
 import nbformat
 import pytest
 from courses import make_course, open_gradebook, run, submit
+from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme
 from terms import (
     HW,
     RIGHT,
@@ -28,7 +30,7 @@ from terms import (
 from course_utils.classroom.release import release_lesson
 from course_utils.errors import CourseError
 from course_utils.record import history
-from course_utils.record.assignment import Assignment
+from course_utils.record.assignment import Assignment, as_released
 from course_utils.record.course import open_course
 from course_utils.record.facts import Ruling
 from course_utils.record.imports import undo_import
@@ -264,6 +266,25 @@ def test_a_choice_of_file_that_could_have_cost_points_withholds_the_score(tmp_pa
     (course.submitted("script", HW) / "hw.py").write_text(WRONG)
     regrade(course)
     assert grades(course)["script"].pending == ["which file counts"]
+
+
+@pytest.mark.parametrize("section", ["ClearHiddenTests", "NbGraderPreprocessor"])
+def test_what_students_may_not_see_is_cut_as_nbgrader_cuts_it(tmp_path, section):
+    course, rng = small_course(tmp_path), random.Random(0)
+    course.config[section].begin_test_delimeter = "HIDE"
+    pieces = [
+        "a",
+        "",
+        "# HIDE\nb\n# END HIDDEN TESTS",
+        "BEGIN MARK SCHEME\nc\nEND MARK SCHEME",
+        "END MARK SCHEME",
+    ]
+    sources = ["\n".join(rng.choices([*pieces, "BEGIN HIDDEN TESTS"], k=5)) for _ in range(40)]
+    stock = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in sources])
+    for step in (ClearHiddenTests, ClearMarkScheme):
+        step(config=course.config, enforce_metadata=False).preprocess(stock, {})
+    assert [as_released(course, source) for source in sources] == [cell.source for cell in stock.cells]
+    assert as_released(course, "a\n# HIDE\nnever ended") == "a"
 
 
 def test_restoring_only_the_work_or_only_the_gradebook_withholds_the_score(course, marked_once):

@@ -33,7 +33,7 @@ def templates_and_files(course: Course, lesson: str) -> tuple[list[Template], di
             raise CourseError(f"{name} is in {language}. Only Python notebooks can be graded.")
         for stored, cell in zip(notebook["cells"], cells_of(notebook), strict=True):
             stored["source"] = cell.source
-        released = [cell["source"] for cell in as_released(course, notebook)["cells"]]
+        released = [as_released(course, cell["source"]) for cell in notebook["cells"]]
         templates.append(Template(name.removesuffix(".ipynb"), notebook, released))
     return templates, files
 

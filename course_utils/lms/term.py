@@ -9,10 +9,11 @@ from course_utils.errors import CourseError
 from course_utils.lms.fill import Score, fill, fill_sheet, read_roster, score_of
 from course_utils.lms.roster import columns_called
 from course_utils.lms.table import plain, to_csv
+from course_utils.record.assignment import Assignment
 from course_utils.record.course import Course
 from course_utils.record.grades import Grade
 from course_utils.record.identity import Identity
-from course_utils.record.ledger import excused_from, load_grades, read_identities
+from course_utils.record.ledger import excused_from, read_grades, read_identities
 
 _COLUMNS = ("total", "max_total", "name", "missing", "excused", "pending")
 
@@ -59,7 +60,7 @@ class Transcript:
 
 def load_term(course: Course, lessons: list[str]) -> list[Transcript]:
     """Everyone who has handed in any of `lessons`. One that nobody has handed in is not yet due."""
-    grades = {lesson: found for lesson in lessons if (found := load_grades(course, lesson))}
+    grades = {lesson: found for lesson in lessons if (found := read_grades(Assignment(course, lesson)))}
     return transcripts(grades, {lesson: excused_from(course, lesson) for lesson in grades})
 
 

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from course_utils.notebook.cells import Cell, cells_of
+from course_utils.notebook.cells import Cell
 from course_utils.notebook.questions import Question, key_of
-from course_utils.record.assignment import Assignment, as_released
+from course_utils.record.assignment import Assignment
 
 _HEADING = re.compile(r"^#{1,6} +(.+)$", re.MULTILINE)
 _FOR_SELF_STUDY = re.compile(r"^Studying alone\?(.+\n?)+", re.MULTILINE)  # to the end of its paragraph
@@ -36,9 +36,7 @@ class Outline:
 
 def read_outline(assignment: Assignment) -> Outline:
     sections, count = [], len(assignment.notebooks)
-    for name, written in assignment.notebooks.items():
-        stored = [{"cell_type": c.kind, "source": c.source, "metadata": c.metadata} for c in written]
-        cells = cells_of(as_released(assignment.course, {"cells": stored, "metadata": {}}))
+    for name, cells in assignment.released.items():
         for above, cell in zip([Cell("raw", ""), *cells], cells, strict=False):
             key = key_of(name, cell.grade_id, count)
             questions = [one for one in assignment.questions if (one.answer or one.id) == key]

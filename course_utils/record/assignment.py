@@ -1,9 +1,8 @@
 """An assignment as source/ has it now: its questions, and a digest of all that its scores rest on."""
 
-import copy
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,8 @@ from course_utils.record.course import Course
 RUBRIC = "rubric.toml"  # for markers: it is never handed out, and no automatic score rests on it
 ANY_RUBRIC = "*rubric*.toml*"  # with the copies that editors leave
 _SETTINGS = ("Execute", "ExecutePreprocessor", "NotebookClient", "IgnorePattern")  # they can change a score
+_REGIONS = {"ClearHiddenTests": ("test", "HIDDEN TESTS"), "ClearMarkScheme": ("mark_scheme", "MARK SCHEME")}
+_STEP_BASES = ("Preprocessor", "NbGraderPreprocessor")  # a step takes its base classes' settings too
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,14 @@ class Assignment:
         )
         paths = sorted(self.course.source(self.name).glob("[!.]*.ipynb"))
         return {path.stem: header + _cells(path) + footer for path in paths}
+
+    @cached_property
+    def released(self) -> dict[str, list[Cell]]:
+        """The notebooks with no hidden test or mark scheme, but still with their solutions."""
+        return {
+            name: [replace(cell, source=as_released(self.course, cell.source)) for cell in cells]
+            for name, cells in self.notebooks.items()
+        }
 
     @cached_property
     def has_checks(self) -> bool:
@@ -132,12 +141,17 @@ def _named(setting: Any) -> str:
     return str(getattr(setting, "__qualname__", type(setting).__qualname__))
 
 
-def as_released(course: Course, notebook: dict[str, Any]) -> Any:
-    """A copy of `notebook` with hidden tests and mark schemes cut out, as nbgrader cuts them."""
-    from nbformat import from_dict
-    from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme
-
-    node = from_dict(copy.deepcopy(notebook))
-    for step in (ClearHiddenTests, ClearMarkScheme):
-        node, _ = step(config=course.config, enforce_metadata=False).preprocess(node, {})
-    return node
+def as_released(course: Course, source: str) -> str:
+    """Less its hidden tests and mark schemes. nbgrader's own steps for this take 0.4 s to import."""
+    for step, (trait, words) in _REGIONS.items():
+        settings = {k: v for name in (*_STEP_BASES, step) for k, v in course.config.get(name, {}).items()}
+        begin = settings.get(f"begin_{trait}_delimeter", f"BEGIN {words}")
+        end = settings.get(f"end_{trait}_delimeter", f"END {words}")
+        kept, is_inside = [], False
+        for line in source.split("\n"):
+            if begin in line or end in line:
+                is_inside = begin in line
+            elif not is_inside:
+                kept.append(line)
+        source = "\n".join(kept)
+    return source

@@ -5,8 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from course_utils.notebook.cells import cells_of
-from course_utils.record.assignment import Assignment, as_released
+from course_utils.record.assignment import Assignment
 from course_utils.record.grades import Grade
 from course_utils.wording import some_of
 
@@ -67,9 +66,8 @@ def find_copies(assignment: Assignment, grades: list[Grade]) -> Iterator[Copy]:
 def _given(assignment: Assignment) -> set[str]:
     """The lines that every student was handed: questions, starters and tests."""
     lines = set()
-    for cells in assignment.notebooks.values():
-        stored = [{"cell_type": c.kind, "source": c.source, "metadata": c.metadata} for c in cells]
-        for cell in cells_of(as_released(assignment.course, {"cells": stored, "metadata": {}})):
+    for cells in assignment.released.values():
+        for cell in cells:
             text = cell.source.replace(_model(cell.source), "") if cell.is_answer else cell.source
             lines |= {line.strip() for line in _SOLUTION.sub("", text).splitlines()}
     return lines

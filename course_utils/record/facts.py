@@ -3,10 +3,21 @@
 import json
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
-from sqlalchemy import Column, Connection, Index, Integer, LargeBinary, MetaData, String, Table, select
+from sqlalchemy import (
+    Column,
+    Connection,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Select,
+    String,
+    Table,
+    select,
+)
 
 from course_utils.record.identity import Identity
 
@@ -111,6 +122,15 @@ class Ruling:
     student: str = EVERYONE
 
 
+class Stored(NamedTuple):
+    """A fact as its row has it. An id alone may be used again, once its fact has been replaced."""
+
+    id: int
+    student: str
+    kind: str
+    body: bytes
+
+
 @dataclass(frozen=True)
 class Store:
     """One lesson's facts, within a transaction; with `students`, only theirs and the whole class's."""
@@ -126,6 +146,24 @@ class Store:
             query = query.where(FACTS.c.student.in_([*self.students, EVERYONE]))
         decode = msgspec.json.Decoder(kind).decode
         return [decode(body) for _, body in sorted(self.db.execute(query))]
+
+    def everyone(self) -> set[str]:
+        """The students of whom there is any fact, whatever `students` is."""
+        query = select(FACTS.c.student).where(FACTS.c.lesson == self.lesson).distinct()
+        return set(self.db.scalars(query)) - {EVERYONE}
+
+    def since(self, first: int, but: type) -> list[Stored]:
+        query = self._by_id(but).where(FACTS.c.id >= first).order_by(FACTS.c.id)
+        return [Stored._make(row) for row in self.db.execute(query)]
+
+    def newest(self, but: type) -> Stored | None:
+        row = self.db.execute(self._by_id(but).order_by(FACTS.c.id.desc()).limit(1)).first()
+        return Stored._make(row) if row else None
+
+    def _by_id(self, but: type) -> Select[Any]:
+        """Written so that SQLite walks the ids, and not the lesson's whole index."""
+        query = select(*(FACTS.c[name] for name in Stored._fields))
+        return query.where(FACTS.c.lesson + "" == self.lesson, FACTS.c.kind != but.__name__)
 
     def add(self, facts: Iterable[Any]) -> None:
         rows = [

@@ -71,8 +71,14 @@ def _keep_folders(assignment: Assignment, students: Collection[str]) -> list[Att
 
 
 def _change(ledger: Ledger, facts: Iterable[Attempt | Undo], students: Collection[str]) -> None:
-    moves = [Move(student, found.work if (found := ledger.found(student)) else "") for student in students]
-    ledger.add([*facts, *moves])
+    """Add the facts, and a move for each folder that does not hold what then counts."""
+    held = {student: found.work if (found := ledger.found(student)) else "" for student in students}
+    ledger.add(facts)
+    logs = ledger.of(Attempt)
+    wanted = {student: Attempts.of(logs.get(student, [])).current for student in students}
+    ledger.add(
+        Move(s, held[s]) for s, current in wanted.items() if held[s] != (current.work if current else "")
+    )
 
 
 def follow(assignment: Assignment) -> None:

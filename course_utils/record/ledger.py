@@ -7,14 +7,12 @@ import shutil
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection
 
-from course_utils.errors import CourseError
 from course_utils.grading.scorecard import Scorecard
 from course_utils.grading.work import read_work
 from course_utils.record.assignment import Assignment
@@ -31,6 +29,7 @@ from course_utils.record.facts import (
     Origin,
     Ruling,
     Store,
+    Stored,
     Undo,
     by_student,
 )
@@ -38,8 +37,9 @@ from course_utils.record.gradebook import transaction
 from course_utils.record.grades import Dossier, Grade, grade_of
 from course_utils.record.identity import Identity
 from course_utils.record.nbgrader import cells
+from course_utils.record.nbgrader.dates import dates_taken, take_date
 from course_utils.record.nbgrader.rows import Rows, Shown, read_names
-from course_utils.record.policy import DEADLINES, edit_policy, read_policy
+from course_utils.record.policy import read_policy
 from course_utils.record.rubrics import Rubric
 from course_utils.record.upgrade import upgrade
 
@@ -62,11 +62,16 @@ def open_ledger(assignment: Assignment, students: Collection[str] | None = None)
         ledger.close()
 
 
-def load_grades(course: Course, lesson: str) -> list[Grade]:
+def read_grades(assignment: Assignment) -> list[Grade]:
     """A grade for everyone who has handed in, in the order of their ids."""
-    with open_ledger(Assignment(course, lesson)) as ledger:
-        grades = ledger.grades()
-    return with_copies(ledger.assignment, grades)
+    with open_ledger(assignment) as ledger:
+        return ledger.grades()
+
+
+def load_grades(course: Course, lesson: str) -> list[Grade]:
+    """The same, with possible copies flagged."""
+    assignment = Assignment(course, lesson)
+    return with_copies(assignment, read_grades(assignment))
 
 
 def secret_of(course: Course) -> str:
@@ -152,6 +157,13 @@ class Ledger:
         moving = {student for student in self.of(Move) if self.attempts(student).current}
         return sorted((folders | moving | self.of(Attempt).keys()) - self.course.excluded)
 
+    def news(self, since: Stored | None) -> list[Stored]:
+        """The whole class's facts from `since` onwards, that one included while it stands."""
+        return self.store.since(since.id if since else 0, but=Shown)
+
+    def newest(self) -> Stored | None:
+        return self.store.newest(but=Shown)
+
     def _folder(self, student: str) -> Path:
         return self.course.submitted(student, self.lesson)
 
@@ -182,11 +194,8 @@ class Ledger:
 
     @cached_property
     def deadline(self) -> Deadline:
-        rulings = [
-            ruling for group in self.of(Ruling).values() for ruling in group if ruling.matter == "date"
-        ]
-        dates = {ruling.student: float(ruling.decision) if ruling.decision else None for ruling in rulings}
-        return Deadline.of(read_policy(self.course, self.lesson), dates)
+        rulings = (ruling for group in self.of(Ruling).values() for ruling in group)
+        return Deadline.of(read_policy(self.course, self.lesson), dates_taken(rulings))
 
     @cached_property
     def _names(self) -> dict[str, str]:
@@ -221,32 +230,11 @@ class Ledger:
         return typed
 
     def _take_dates(self) -> None:
-        """A date that was set through nbgrader also replaces the one in deadlines.toml, if that has one."""
         for student, seconds in self._rows.dates().items():
-            last = self._shown.get(student, Shown(student)).date
-            if seconds == last:
-                continue
-            policy, ours = self.deadline.policy, self.deadline.dates.get(student)
-            if ours != seconds and (student in policy.extensions if student else policy.due):
-                if ours != last and student in self._shown:
-                    what = f"{student}'s extension" if student else "the due date"
-                    raise CourseError(
-                        f"Both {DEADLINES} and nbgrader have changed {what} of {self.lesson}. "
-                        f"Take it out of {DEADLINES}, and then set it with `course deadline`."
-                    )
-                if student in self._shown:
-                    self._edit_date(student, seconds)
-            self.add([Ruling("date", "", "" if seconds is None else repr(seconds), student)])
-            vars(self).pop("deadline", None)
-
-    def _edit_date(self, student: str, seconds: float | None) -> None:
-        if student:
-            edit_policy(
-                self.course, self.lesson, {}, {student: f"{seconds / 60:f} minutes" if seconds else "none"}
-            )
-        else:
-            due = seconds and datetime.fromtimestamp(seconds, self.deadline.policy.zone or UTC).isoformat(" ")
-            edit_policy(self.course, self.lesson, {"due": due or "none"}, {})
+            shown = self._shown.get(student)
+            if seconds != (shown.date if shown else None):
+                self.add([take_date(self.assignment, self.deadline, student, seconds, shown)])
+                vars(self).pop("deadline", None)
 
     def close(self) -> None:
         if not self._changed:
