@@ -1,9 +1,11 @@
 """Helpers for tests that need a course folder, submissions and the real commands."""
 
+import io
 import json
 import os
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 from lessons import ROOT, lesson
@@ -61,6 +63,14 @@ def as_files(name, work):
         key: json.dumps(value, indent=1) if isinstance(value, dict) else value for key, value in files.items()
     }
     return {key: value.encode() if isinstance(value, str) else value for key, value in texts.items()}
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
 
 
 def submit(course, name, student, work):

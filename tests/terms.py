@@ -1,11 +1,9 @@
 """A small assignment, for tests of the record: an assert worth 20 points, and a written question worth 2."""
 
-import io
 import json
-import zipfile
 
 import nbformat
-from courses import make_course, open_gradebook
+from courses import make_course, open_gradebook, zipped
 
 from course_utils.classroom.run import Options, grade_class
 from course_utils.lms.intake import import_download
@@ -50,11 +48,8 @@ def small_course(folder):
 
 def download(course, files, lesson=HW):
     """Import a zip of these notebooks, or texts."""
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(name, content if isinstance(content, str | bytes) else json.dumps(content))
-    (path := course.root / "download.zip").write_bytes(packed.getvalue())
+    texts = {name: one if isinstance(one, str | bytes) else json.dumps(one) for name, one in files.items()}
+    (path := course.root / "download.zip").write_bytes(zipped(texts))
     return import_download(course, lesson, path)
 
 

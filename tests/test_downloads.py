@@ -7,7 +7,7 @@ import zipfile
 from datetime import UTC, datetime
 
 import pytest
-from courses import REGRESSION, blank, make_course
+from courses import REGRESSION, blank, make_course, zipped
 
 from course_utils.errors import CourseError
 from course_utils.files import walk
@@ -20,14 +20,6 @@ from course_utils.lms.unpack import unpack
 
 NB = f"{REGRESSION}.ipynb"
 NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": "1"}], "nbformat": 4})
-
-
-def zipped(files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 def entries(files):

@@ -1,9 +1,7 @@
-import io
 import random
-import zipfile
 
 import pytest
-from courses import CBOW, REGRESSION, make_course
+from courses import CBOW, REGRESSION, make_course, zipped
 
 from course_utils.errors import CourseError
 from course_utils.grading.work import read_work
@@ -16,14 +14,6 @@ NB = f"{REGRESSION}.ipynb"
 @pytest.fixture
 def course(tmp_path):
     return make_course(tmp_path / "course", REGRESSION, CBOW)
-
-
-def zipped(files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 def take(course, files, lesson=REGRESSION):

@@ -16,9 +16,9 @@ from course_utils.errors import CourseError
 from course_utils.lms.table import grade_table
 from course_utils.marking import panels, views
 from course_utils.marking.actions import CountFrom, EditItem, Give, Settle, Target
+from course_utils.marking.appraisals import Appraisal, Clash, Refusal
 from course_utils.marking.desk import Desk
 from course_utils.marking.rubric_file import read_rubrics
-from course_utils.marking.verdicts import Clash, Refusal, Verdict
 from course_utils.pages.feedback import write_feedback
 from course_utils.pages.report import write_report
 from course_utils.record.assignment import Assignment
@@ -41,7 +41,7 @@ def rows(desk, question=WHY):
 def giving(desk, students, question=WHY, **change):
     """The action that a page would send, from what it shows now."""
     seen = [row for student, row in rows(desk, question).items() if student in students]
-    before = [Verdict(**row["verdict"]) for row in seen]
+    before = [Appraisal(**row["appraisal"]) for row in seen]
     pairs = zip(seen, before, strict=True)
     return Give("ta", question, [Target(r["who"], r["version"], v, replace(v, **change)) for r, v in pairs])
 
@@ -89,7 +89,7 @@ def test_marks_follow_their_items_into_the_gradebook_and_the_feedback(desk):
     assert (scores(course)["s002"], grades(course)["s001"].pending) == (0.75, [WHY])
     assert stale.apply(desk) == {}
     EditItem("ta", WHY, None, FACTOR, 1, True).apply(desk)
-    assert rows(desk)["s001"]["verdict"]["items"] == ("factor",)
+    assert rows(desk)["s001"]["appraisal"]["items"] == ("factor",)
     CountFrom("ta", WHY, False).apply(desk)
     assert scores(course)["s003"] == 0
 
@@ -100,7 +100,7 @@ def test_a_mark_goes_only_over_the_one_that_was_seen_and_may_be_sent_twice(desk)
         gradebook.find_grade(WHY, LESSON, LESSON, "s002").manual_score = 0.5
         gradebook.db.commit()
     for _ in range(2):
-        assert mine.apply(desk) == {desk.alias("s002"): Clash(Verdict(base=0.5), 0.5, "formgrader")}
+        assert mine.apply(desk) == {desk.alias("s002"): Clash(Appraisal(base=0.5), 0.5, "formgrader")}
     assert remark.apply(desk) == {}
     assert (scores(desk.course)["s002"], scores(desk.course)["s003"]) == (0.5, 1)
     for bad in ({"base": 1.5}, {"base": -1}, {"items": ("nothing",)}, {"comment": "x" * 20_001}):
@@ -112,7 +112,7 @@ def test_the_desk_follows_other_programs_and_never_marks_an_unseen_answer(desk):
     course, first = desk.course, views.state(desk, WHY, "", 0)
     mark(course, "s002", 0.5)
     news = views.state(desk, WHY, first["epoch"], first["revision"])
-    assert [(row["verdict"]["base"], row["marker"]) for row in news["rows"]] == [(0.5, "other")]
+    assert [(row["appraisal"]["base"], row["marker"]) for row in news["rows"]] == [(0.5, "other")]
     late = giving(desk, ["s001"], base=1)
     hand_in(course, "s001", "No idea.")
     hand_in(course, "s009", "New.")

@@ -18,7 +18,7 @@ _MOST = 40  # mutants of one answer, since each is a run of the whole notebook
 
 
 @dataclass
-class Proof:
+class Findings:
     lesson: str
     faults: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
@@ -28,19 +28,19 @@ class Proof:
         return "\n  ".join([f"{self.lesson}:", *lines])
 
 
-def prove(plan: Plan, only: str | None = None) -> Proof:
+def prove(plan: Plan, only: str | None = None) -> Findings:
     """A mutant that survives is no fault, since it may behave just as the solution does."""
-    proof = Proof(plan.lesson)
+    findings = Findings(plan.lesson)
     blank = Work({f"{one.name}.ipynb": json.dumps(one.notebook).encode() for one in plan.templates})
     try:
         with Grader(plan) as grader:
             needs = grader.start()
             solved, unsolved = (_graded(grader.grade("student", work)) for work in (plan.solution, blank))
     except SolutionFails as error:
-        return replace(proof, faults=[str(error)])
-    proof.lines += [f"the solution earns {solved.score:g} of {plan.max_score:g}", *_allowed(plan, needs)]
-    proof.lines.append(f"the blank earns {unsolved.score:g}")
-    proof.faults += [
+        return replace(findings, faults=[str(error)])
+    findings.lines += [f"the solution earns {solved.score:g} of {plan.max_score:g}", *_allowed(plan, needs)]
+    findings.lines.append(f"the blank earns {unsolved.score:g}")
+    findings.faults += [
         f"{name} gives points to a blank" for name, one in unsolved.exercises.items() if one.score
     ]
     tried = {str(number): row for number, row in enumerate(_mutated(plan, only))}
@@ -55,9 +55,11 @@ def prove(plan: Plan, only: str | None = None) -> Proof:
         changes.setdefault(key, {})[mutant.change] = scores[label] == solved.score
     for key, survives in changes.items():
         survivors = [change for change in survives if survives[change]]
-        proof.lines.append(f"{key}: {len(survives) - len(survivors)} of {len(survives)} mutants lose points")
-        proof.lines += [f"  no test notices {change}" for change in survivors]
-    return proof
+        findings.lines.append(
+            f"{key}: {len(survives) - len(survivors)} of {len(survives)} mutants lose points"
+        )
+        findings.lines += [f"  no test notices {change}" for change in survivors]
+    return findings
 
 
 def _graded(card: Scorecard) -> Scorecard:

@@ -33,7 +33,7 @@ _BRIGHTSPACE = re.compile(
 
 
 @dataclass(frozen=True)
-class Reading:
+class Sorting:
     """A download, taken for one LMS's."""
 
     attempts: Attempts
@@ -46,25 +46,25 @@ class Reading:
 
 def recognise(entries: list[Entry], lesson_files: Collection[str]) -> Attempts:
     """The attempts in an LMS's download, within any wrapping folders. Empty if it is no LMS's."""
-    reading = best_reading(entries, lesson_files)
-    if doubt := reading.doubt or _shared_id(reading.attempts):
+    sorting = best_sorting(entries, lesson_files)
+    if doubt := sorting.doubt or _shared_id(sorting.attempts):
         raise CourseError(
             f"This download's students cannot be told apart safely: {doubt}. Download it again, whole, or "
             "give each student a folder named after their id in the LMS's sheet."
         )
-    return reading.attempts
+    return sorting.attempts
 
 
-def best_reading(entries: list[Entry], lesson_files: Collection[str]) -> Reading:
+def best_sorting(entries: list[Entry], lesson_files: Collection[str]) -> Sorting:
     level: list[Entry] | None = entries
     while level:
         # One student's file can be named as another LMS would name it, or by chance, but not most of them.
-        readings = (_moodle(level), _blackboard(level), _brightspace(level), _canvas(level, lesson_files))
-        found = max(readings, key=lambda reading: reading.size)
+        sortings = (_moodle(level), _blackboard(level), _brightspace(level), _canvas(level, lesson_files))
+        found = max(sortings, key=lambda sorting: sorting.size)
         if found.size and 2 * found.size >= len({entry.parts[0] for entry in level if entry.is_notebook}):
             return found
         level = unwrapped(level)
-    return Reading({})
+    return Sorting({})
 
 
 def _shared_id(attempts: Attempts) -> str:
@@ -86,12 +86,12 @@ def _matches(entries: list[Entry], match: Callable[[str], re.Match | None]) -> l
     ]
 
 
-def _canvas(entries: list[Entry], lesson_files: Collection[str]) -> Reading:
-    readings = read_names([entry.parts[0] for entry in entries if len(entry.parts) == 1], lesson_files)
+def _canvas(entries: list[Entry], lesson_files: Collection[str]) -> Sorting:
+    sortings = read_names([entry.parts[0] for entry in entries if len(entry.parts) == 1], lesson_files)
     people, doubt = defaultdict(list), ""
     for entry in entries:
-        if len(entry.parts) == 1 and entry.parts[0] in readings:
-            found, *others = readings[entry.parts[0]]
+        if len(entry.parts) == 1 and entry.parts[0] in sortings:
+            found, *others = sortings[entry.parts[0]]
             if others:
                 doubt = f"{entry.parts[0]!r} may be the work of user {found['id']} or {others[0]['id']}"
             people[found["id"], found["name"]].append((found, entry))
@@ -108,18 +108,18 @@ def _canvas(entries: list[Entry], lesson_files: Collection[str]) -> Reading:
         # Files of the instructor's own naming, such as hw_1_2030_s001.ipynb, can look like one user's.
         if len(set(notebooks)) < len(notebooks) or (len(people) == 1 and len(notebooks) > expected + 1):
             doubt = f"{len(notebooks)} notebooks are named as Canvas would name those of one user, {user}"
-    return Reading(attempts, doubt)
+    return Sorting(attempts, doubt)
 
 
-def _moodle(entries: list[Entry]) -> Reading:
+def _moodle(entries: list[Entry]) -> Sorting:
     attempts: Attempts = defaultdict(list)
     for found, entry in _matches(entries, _MOODLE.fullmatch):
         if entry.parts:
             attempts[Identity("Moodle", found["id"], found["name"])].append(entry)
-    return Reading(attempts)
+    return Sorting(attempts)
 
 
-def _blackboard(entries: list[Entry]) -> Reading:
+def _blackboard(entries: list[Entry]) -> Sorting:
     matches = _matches(entries, _BLACKBOARD.fullmatch)
     # The word is translated, but is the same throughout. If it varies, it may be the student's name.
     if len({found["word"] for found, _ in matches}) > 1 or not all("_" in f["stem"] for f, _ in matches):
@@ -147,10 +147,10 @@ def _blackboard(entries: list[Entry]) -> Reading:
             who = Identity("Blackboard", user, name, handed_in=time, attempt=_order(time), group=group)
             attempts[who].append(entry if entry.parts else entry.at(RECEIPT))
     if len(stems) == 1 and not members and shared.count("_") > 1:
-        return Reading(
+        return Sorting(
             attempts, f"with no .txt receipt, nothing says where in {min(stems)!r} the username starts"
         )
-    return Reading(attempts)
+    return Sorting(attempts)
 
 
 def _receipt(entry: Entry) -> dict[str, str]:
@@ -164,7 +164,7 @@ def _receipt(entry: Entry) -> dict[str, str]:
     return {}
 
 
-def _brightspace(entries: list[Entry]) -> Reading:
+def _brightspace(entries: list[Entry]) -> Sorting:
     matches = [match for match in _matches(entries, _BRIGHTSPACE.fullmatch) if match[1].parts]
     # One number is the student's and the other the assignment's. No specification gives their order.
     firsts, seconds, names = ({found[key] for found, _ in matches} for key in ("id", "second", "name"))
@@ -182,8 +182,8 @@ def _brightspace(entries: list[Entry]) -> Reading:
         attempts[who].append(entry)
     attempts = {replace(who, attempt=_order(who.handed_in)): files for who, files in attempts.items()}
     if key == "second" and len(names) == 1:
-        return Reading(attempts, f"{min(names)!r} may be one student, or several of one name")
-    return Reading(attempts)
+        return Sorting(attempts, f"{min(names)!r} may be one student, or several of one name")
+    return Sorting(attempts)
 
 
 def _order(time: str) -> int:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from course_utils.errors import CourseError
 from course_utils.lms.archive import Entry, unwrapped
-from course_utils.lms.downloads import Attempts, best_reading
+from course_utils.lms.downloads import Attempts, best_sorting
 from course_utils.lms.unpack import without_zips
 from course_utils.record.identity import Identity
 
@@ -42,7 +42,7 @@ def sort_plain(entries: list[Entry], download: str, lesson: str, lessons: Collec
 
 
 def _refuse_a_class(name: str, files: list[Entry]) -> None:
-    found = best_reading(files, ()).attempts
+    found = best_sorting(files, ()).attempts
     people = {who.id for who, entries in found.items() if any(map(_is_work, entries))}
     if len(people) > 1:
         raise CourseError(

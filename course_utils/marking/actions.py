@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from course_utils.errors import CourseError
+from course_utils.marking.appraisals import Appraisal, Clash, Refusal, appraisal_of, facts_for, version_of
 from course_utils.marking.desk import Desk
 from course_utils.marking.rubric_file import checked
-from course_utils.marking.verdicts import Clash, Refusal, Verdict, facts_for, verdict_of, version_of
 from course_utils.record.facts import Item, Mark, Ruling
 from course_utils.record.rubrics import Rubric
 from course_utils.record.settle import give_times, settle
@@ -27,8 +27,8 @@ DECISIONS = {
 class Target:
     who: str  # an alias
     version: str
-    before: Verdict
-    after: Verdict
+    before: Appraisal
+    after: Appraisal
 
 
 class _Action(Struct, tag=True):
@@ -59,7 +59,7 @@ class Give(_Action):
                 ) is None:
                     standing = grade.standings[question.id]
                     marker = standing.mark.marker if standing.mark else ""
-                    clashes[target.who] = Clash(verdict_of(grade, question), standing.score, marker)
+                    clashes[target.who] = Clash(appraisal_of(grade, question), standing.score, marker)
                 else:
                     facts += new
             if any(getattr(fact, "items", ()) for fact in facts) and not ledger.rubric(question.id).points:

@@ -6,20 +6,17 @@ from contextlib import contextmanager
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import select
-
 from course_utils.files import walk
+from course_utils.marking.appraisals import Refusal
 from course_utils.marking.rubric_file import read_rubrics
-from course_utils.marking.verdicts import Refusal
 from course_utils.notebook.questions import Question
 from course_utils.pages.outline import read_outline
 from course_utils.record.assignment import Assignment
 from course_utils.record.copies import Copy, find_copies
 from course_utils.record.course import Course, open_course
-from course_utils.record.facts import EVERYONE, FACTS
+from course_utils.record.facts import EVERYONE
 from course_utils.record.grades import Grade
 from course_utils.record.ledger import Ledger, open_ledger, secret_of
-from course_utils.record.nbgrader.rows import Shown
 from course_utils.record.rubrics import Rubric
 
 _BATCH = 250  # students to a transaction, so that other programs get their turn at the gradebook
@@ -44,10 +41,9 @@ class Desk:
         self._copies: list[Copy] | None = None
         self._stale: set[str] = set()
         with open_ledger(self.assignment, ()) as ledger:
-            self._last = self._facts_since(ledger, None)[-1:]
+            self._last = ledger.newest()
             self._read_rubrics(ledger)
-            whole = select(FACTS.c.student).where(FACTS.c.lesson == self.lesson).distinct()
-            self._stale = {*ledger.store.db.scalars(whole), *self.course.students(self.lesson)} - {EVERYONE}
+            self._stale = ledger.store.everyone().union(self.course.students(self.lesson))
         self._stamp = stamp
         self._read_stale()
 
@@ -77,26 +73,16 @@ class Desk:
             self.course = open_course(self.course.root)
             self._load()
         with open_ledger(self.assignment, students) as ledger:
-            news = self._facts_since(ledger, self._last)
-            if news[: len(self._last)] != self._last:  # a card has been replaced, or the gradebook restored
+            news = ledger.news(self._last)
+            if self._last and self._last not in news:  # a card has been replaced, or the gradebook restored
                 self._stale.add(EVERYONE)
-            self._stale |= {fact.student for fact in news[len(self._last) :]}
+            self._stale |= {fact.student for fact in news if fact != self._last}
             yield ledger
-            grades, last = ledger.grades(), self._facts_since(ledger, None)
+            grades, last = ledger.grades(), ledger.newest()
             self._read_rubrics(ledger)
         self._last = last
         self._stale -= set(students)
         self._take(students, grades)
-
-    def _facts_since(self, ledger: Ledger, last: list[Any] | None) -> list[Any]:
-        """From the fact in `last` onwards; with None, just the newest."""
-        query = select(FACTS.c.id, FACTS.c.student, FACTS.c.body, FACTS.c.lesson, FACTS.c.kind)
-        # Written so that SQLite walks the ids, and not the lesson's whole index.
-        query = query.where(FACTS.c.lesson + "" == self.lesson, FACTS.c.kind != Shown.__name__)
-        if last is None:
-            return list(ledger.store.db.execute(query.order_by(FACTS.c.id.desc()).limit(1)))
-        first = last[0].id if last else 0
-        return list(ledger.store.db.execute(query.where(FACTS.c.id >= first).order_by(FACTS.c.id)))
 
     def _read_rubrics(self, ledger: Ledger) -> None:
         self.rubrics = {question.id: self.rubric(ledger, question) for question in self.assignment.questions}

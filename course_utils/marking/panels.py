@@ -8,8 +8,8 @@ from typing import Any
 from jinja2 import Environment
 from markupsafe import Markup
 
+from course_utils.marking.appraisals import version_of
 from course_utils.marking.desk import Desk
-from course_utils.marking.verdicts import version_of
 from course_utils.notebook.cells import Cell, cells_of
 from course_utils.notebook.questions import Question
 from course_utils.pages.markup import markdown, python

@@ -8,7 +8,7 @@ import msgspec
 
 from course_utils.errors import CourseError, did_you_mean
 from course_utils.files import read_toml
-from course_utils.marking.verdicts import Refusal
+from course_utils.marking.appraisals import Refusal
 from course_utils.record.assignment import RUBRIC, Assignment
 from course_utils.record.facts import Item
 from course_utils.record.rubrics import Rubric

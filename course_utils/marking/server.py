@@ -23,8 +23,8 @@ from tornado import web
 from course_utils.errors import CourseError
 from course_utils.marking import panels, views
 from course_utils.marking.actions import Action
+from course_utils.marking.appraisals import Refusal
 from course_utils.marking.desk import Desk
-from course_utils.marking.verdicts import Refusal
 from course_utils.pages.render import shared_style
 from course_utils.record.course import Course, open_course
 

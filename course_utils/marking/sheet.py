@@ -10,7 +10,7 @@ from course_utils.errors import CourseError
 from course_utils.files import write_atomically
 from course_utils.lms.sheet import cell, read_number, read_sheet, show_number, with_columns
 from course_utils.lms.table import to_csv
-from course_utils.marking.verdicts import MAX_COMMENT, version_of
+from course_utils.marking.appraisals import MAX_COMMENT, version_of
 from course_utils.notebook.questions import Question
 from course_utils.record.assignment import Assignment
 from course_utils.record.facts import Comment, Mark

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from typing import Any
 
 from course_utils.marking.actions import DECISIONS
+from course_utils.marking.appraisals import appraisal_of, version_of
 from course_utils.marking.desk import Desk
-from course_utils.marking.verdicts import verdict_of, version_of
 from course_utils.notebook.questions import Question
 from course_utils.pages.markup import markdown
 from course_utils.record.doubts import Doubt
@@ -75,7 +75,7 @@ def _copies(desk: Desk, question: Question) -> dict[str, str]:
 
 def _row(desk: Desk, alias: str, grade: Grade, question: Question, copies: dict[str, str]) -> Json:
     standing, (kind, label, likeness) = grade.standings[question.id], _likeness(desk, grade, question)
-    verdict, mark, doubt = verdict_of(grade, question), standing.mark, standing.doubt
+    appraisal, mark, doubt = appraisal_of(grade, question), standing.mark, standing.doubt
     row = {
         "who": alias,
         "version": version_of(grade, question),
@@ -84,7 +84,7 @@ def _row(desk: Desk, alias: str, grade: Grade, question: Question, copies: dict[
         "kind": kind,
         "label": label,
         "automatic": standing.automatic,
-        "verdict": vars(verdict),
+        "appraisal": vars(appraisal),
     }
     sometimes = {
         "marker": mark and mark.marker,

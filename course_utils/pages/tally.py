@@ -23,7 +23,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Tally:
+class Breakdown:
     name: str
     passed: int
     failed: int
@@ -58,7 +58,7 @@ def distribution(scores: list[float], max_score: float) -> Distribution | None:
     return Distribution([bins[index] for index in range(_BINS)], median(scores), max_score)
 
 
-def exercises(graded: list[Grade]) -> list[Tally]:
+def exercises(graded: list[Grade]) -> list[Breakdown]:
     return [
         _exercise(number, name, standing.question.answer, takers)
         for number, (name, standing) in enumerate(graded[0].exercises.items() if graded else (), 1)
@@ -66,7 +66,7 @@ def exercises(graded: list[Grade]) -> list[Tally]:
     ]
 
 
-def _exercise(number: int, name: str, answer_cell: str, grades: list[Grade]) -> Tally:
+def _exercise(number: int, name: str, answer_cell: str, grades: list[Grade]) -> Breakdown:
     results = [grade.card.exercises[name] for grade in grades]
     alike: dict[tuple[str | None, str], list[Grade]] = defaultdict(list)
     for grade, result in zip(grades, results, strict=True):
@@ -78,7 +78,7 @@ def _exercise(number: int, name: str, answer_cell: str, grades: list[Grade]) -> 
         code = example.card.answers.get(answer_cell, "")
         groups.append(Group(f"group-{number}-{rank}", students, example, example.card.exercises[name], code))
     states = Counter(result.state for result in results)
-    return Tally(
+    return Breakdown(
         name,
         states["passed"],
         states["failed"],
@@ -90,7 +90,7 @@ def _exercise(number: int, name: str, answer_cell: str, grades: list[Grade]) -> 
     )
 
 
-def commonest(tallies: list[Tally], count: int) -> list[Group]:
+def commonest(tallies: list[Breakdown], count: int) -> list[Group]:
     """The groups that are most worth a class's time: the largest, and of equals those that cost most."""
     groups = [group for exercise in tallies for group in exercise.named + exercise.unrecognised]
     return sorted(groups, key=lambda g: (-len(g.students), g.result.score - g.result.max_score))[:count]

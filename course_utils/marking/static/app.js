@@ -17,7 +17,7 @@ const COMMANDS = {
   zero: [["0"], "No marks", () => desk.give({ items: [], base: 0 })],
   score: [["m"], "Type a score", () => $("score").focus()],
   clear: [["x"], "Take the mark away", () => desk.give({ items: [], base: null })],
-  same: [["s"], "The mark that a like answer has", () => desk.twin() && desk.give(desk.twin().verdict)],
+  same: [["s"], "The mark that a like answer has", () => desk.twin() && desk.give(desk.twin().appraisal)],
   comment: [["c"], "Comment. ↓ picks an earlier one, Enter saves, Shift+Enter starts a line", () => $("comment").focus()],
   add: [["n"], "New rubric item", startItem],
   edit: [["e"], "Edit the rubric. Esc leaves it", toggleEditor],

@@ -2,7 +2,7 @@
 // Its rows stay as the marker saw them, so the server can tell when a mark would go over somebody else's.
 
 import { counted, newId, toast } from "./dom.js";
-import { isOpen, itemsOf, model, openAfter, sameVerdict, totalOf } from "./model.js";
+import { isOpen, itemsOf, model, openAfter, sameAppraisal, totalOf } from "./model.js";
 import { announce, fetchPanels, panelOf, send, wake } from "./sync.js";
 
 const AHEAD = 12; // answers that are fetched before they are needed, and so outlast a lost connection
@@ -92,10 +92,10 @@ export function undo() {
 export function give(change) {
   if (!canMark()) return toast("There is no answer in view to mark.");
   const targets = chosen()
-    .map(({ who, version, verdict }) => ({ who, version, before: verdict, after: { ...verdict, ...change } }))
-    .filter(({ before, after }) => !sameVerdict(before, after));
+    .map(({ who, version, appraisal }) => ({ who, version, before: appraisal, after: { ...appraisal, ...change } }))
+    .filter(({ before, after }) => !sameAppraisal(before, after));
   if (!targets.length) return;
-  for (const row of chosen()) row.verdict = { ...row.verdict, ...change };
+  for (const row of chosen()) row.appraisal = { ...row.appraisal, ...change };
   const action = { type: "Give", question: hand.question, targets };
   const back = targets.map((target) => ({ ...target, before: target.after, after: target.before }));
   const what = Object.keys(change).join() === "comment" ? "comment" : "mark";
@@ -104,24 +104,24 @@ export function give(change) {
 
 export function toggle(item) {
   if (!item || !shown()) return;
-  const { verdict, automatic } = shown();
-  const had = itemsOf(verdict).map((one) => one.id);
+  const { appraisal, automatic } = shown();
+  const had = itemsOf(appraisal).map((one) => one.id);
   const items = had.includes(item.id) ? had.filter((id) => id !== item.id) : [...had, item.id];
   const start = model.question.isAutomatic ? automatic : 0;
-  give({ items, base: items.length ? (had.length ? verdict.base : start) : null });
+  give({ items, base: items.length ? (had.length ? appraisal.base : start) : null });
 }
 
 export function setScore(score) {
   if (!(score >= 0 && score <= model.question.points)) {
     return toast(`A score must be a number from 0 to ${model.question.points}.`);
   }
-  const items = itemsOf(shown().verdict).map((item) => item.id);
-  give({ items, base: items.length ? Math.round((score - totalOf(shown().verdict)) * 1e6) / 1e6 : score });
+  const items = itemsOf(shown().appraisal).map((item) => item.id);
+  give({ items, base: items.length ? Math.round((score - totalOf(shown().appraisal)) * 1e6) / 1e6 : score });
 }
 
 /** An answer that is just like this one, and has been marked. */
 export const twin = () =>
-  shown() && isOpen(shown()) && model.stacks.find(([row]) => row.group === shown().group && !isOpen(row) && row.verdict.base !== null && row.who !== shown().who)?.[0];
+  shown() && isOpen(shown()) && model.stacks.find(([row]) => row.group === shown().group && !isOpen(row) && row.appraisal.base !== null && row.who !== shown().who)?.[0];
 
 export function editItem(before, after) {
   const { items } = model.rubric;

@@ -19,7 +19,7 @@ const stored = new Map();
 const KINDS = ["answer", "passed", "blank"];
 
 export const sameMark = (a, b) => a.base === b.base && String(a.items.toSorted()) === String(b.items.toSorted());
-export const sameVerdict = (a, b) => sameMark(a, b) && a.comment === b.comment;
+export const sameAppraisal = (a, b) => sameMark(a, b) && a.comment === b.comment;
 
 export function take(reply) {
   if (reply.isWhole) stored.clear();
@@ -44,7 +44,7 @@ export function rebuild() {
     }
     for (const { who, version, after } of action.targets ?? []) {
       const row = stored.get(who);
-      if (row?.version === version) model.rows.set(who, { ...row, verdict: after, marker: action.marker, isUnsent: true });
+      if (row?.version === version) model.rows.set(who, { ...row, appraisal: after, marker: action.marker, isUnsent: true });
     }
   }
   model.rubric = rubric;
@@ -57,31 +57,31 @@ function stack() {
   const ordered = [...groups.values()].sort(
     (a, b) => KINDS.indexOf(a[0].kind) - KINDS.indexOf(b[0].kind) || weight(b) - weight(a),
   );
-  const standing = ({ verdict, doubt, earlier, isExcused }) =>
-    JSON.stringify([verdict.items.toSorted(), verdict.base, verdict.comment, doubt?.text, earlier, isExcused]);
+  const standing = ({ appraisal, doubt, earlier, isExcused }) =>
+    JSON.stringify([appraisal.items.toSorted(), appraisal.base, appraisal.comment, doubt?.text, earlier, isExcused]);
   model.stacks = ordered.flatMap((rows) => (rows.length > 1 ? [...Map.groupBy(rows, standing).values()] : [rows]));
   model.stackOf = new Map(model.stacks.flatMap((rows, index) => rows.map((row) => [row.who, index])));
 }
 
-export const itemsOf = (verdict) => model.rubric.items.filter((item) => verdict.items.includes(item.id));
+export const itemsOf = (appraisal) => model.rubric.items.filter((item) => appraisal.items.includes(item.id));
 
-export function lessRemoved(verdict) {
-  const items = itemsOf(verdict).map((item) => item.id);
-  return { ...verdict, items, base: items.length || !verdict.items.length ? verdict.base : null };
+export function lessRemoved(appraisal) {
+  const items = itemsOf(appraisal).map((item) => item.id);
+  return { ...appraisal, items, base: items.length || !appraisal.items.length ? appraisal.base : null };
 }
 
-export const totalOf = (verdict) =>
-  itemsOf(verdict).reduce((sum, item) => sum + item.points, model.rubric.fromFull ? model.question.points : 0);
+export const totalOf = (appraisal) =>
+  itemsOf(appraisal).reduce((sum, item) => sum + item.points, model.rubric.fromFull ? model.question.points : 0);
 
-/** What the marker's own verdict is worth, or null. The server works it out again for the record. */
-export function markOf(verdict) {
-  if (!verdict.items.length) return verdict.base;
-  if (!itemsOf(verdict).length) return null;
-  return Math.min(Math.max(totalOf(verdict) + verdict.base, 0), model.question.points);
+/** What the marker's own appraisal is worth, or null. The server works it out again for the record. */
+export function markOf(appraisal) {
+  if (!appraisal.items.length) return appraisal.base;
+  if (!itemsOf(appraisal).length) return null;
+  return Math.min(Math.max(totalOf(appraisal) + appraisal.base, 0), model.question.points);
 }
 
-export const scoreOf = (row) => markOf(row.verdict) ?? row.automatic;
-export const isOpen = (row) => markOf(row.verdict) === null && (row.automatic === null || Boolean(row.doubt));
+export const scoreOf = (row) => markOf(row.appraisal) ?? row.automatic;
+export const isOpen = (row) => markOf(row.appraisal) === null && (row.automatic === null || Boolean(row.doubt));
 
 export const watchers = (index) =>
   model.others.filter((other) => other.question === model.question.id && model.stackOf.get(other.who) === index);

@@ -17,12 +17,12 @@ export function drawMark() {
   $("edit").ariaPressed = editor.isOpen;
   const score = row ? scoreOf(row) : null;
   if (document.activeElement !== $("score")) $("score").value = score === null ? "" : number(score);
-  if (!$("comment").matches(":focus") && !$("reuse").matches(":focus-within")) $("comment").value = row?.verdict.comment ?? "";
+  if (!$("comment").matches(":focus") && !$("reuse").matches(":focus-within")) $("comment").value = row?.appraisal.comment ?? "";
   $("out-of").textContent = `of ${number(question.points)}${row?.extra ? `, and ${number(row.extra)} extra` : ""}`;
   $("by").textContent = row ? provenance(row) : "";
   const start = question.isAutomatic ? "the checks' score" : rubric.fromFull ? "full marks" : "0";
-  const applied = row ? itemsOf(row.verdict).map((item) => item.id) : [];
-  const adjustment = applied.length ? row.verdict.base - (question.isAutomatic ? row.automatic : 0) : 0;
+  const applied = row ? itemsOf(row.appraisal).map((item) => item.id) : [];
+  const adjustment = applied.length ? row.appraisal.base - (question.isAutomatic ? row.automatic : 0) : 0;
   const byHand = Math.abs(adjustment) >= 0.005 ? `, ${signed(adjustment)} by hand` : "";
   $("counting").textContent = rubric.items.length ? `counts from ${start}${byHand}` : "";
   if (!editor.isOpen) draw($("rubric"), [question.id, rubric, applied], () => applying(applied));
@@ -33,7 +33,7 @@ export function drawMark() {
 function provenance(row) {
   const now = model.rows.get(row.who);
   if (now?.isUnsent && model.failure) return "✗ not saved yet";
-  if (markOf(row.verdict) !== null) return now?.marker ? `by ${now.marker}` : "";
+  if (markOf(row.appraisal) !== null) return now?.marker ? `by ${now.marker}` : "";
   if (row.isExcused) return "excused";
   return row.automatic === null ? "not marked yet" : model.question.isAutomatic ? "by the checks" : "needs no mark";
 }
@@ -83,7 +83,7 @@ function editing() {
 function drawReuse() {
   const typed = $("comment").value.toLowerCase();
   const words = typed.split(/\s+/);
-  const uses = Map.groupBy(model.stacks.map(([row]) => row.verdict.comment).filter(Boolean), (comment) => comment);
+  const uses = Map.groupBy(model.stacks.map(([row]) => row.appraisal.comment).filter(Boolean), (comment) => comment);
   const offers = [...uses.keys()]
     .filter((comment) => comment.toLowerCase() !== typed && words.every((word) => comment.toLowerCase().includes(word)))
     .sort((a, b) => uses.get(b).length - uses.get(a).length)
@@ -98,7 +98,7 @@ function drawReuse() {
 
 export function saveComment() {
   const comment = $("comment").value.trim();
-  if (desk.canMark() && comment !== shown().verdict.comment.trim()) desk.give({ comment });
+  if (desk.canMark() && comment !== shown().appraisal.comment.trim()) desk.give({ comment });
 }
 
 export function toggleEditor() {

@@ -2,7 +2,7 @@
 
 import { $, button, counted, draw, fromServer, make, notice, number } from "./dom.js";
 import * as desk from "./hand.js";
-import { isOpen, lessRemoved, markOf, model, sameMark, sameVerdict, scoreOf, watchers } from "./model.js";
+import { isOpen, lessRemoved, markOf, model, sameMark, sameAppraisal, scoreOf, watchers } from "./model.js";
 import * as outbox from "./outbox.js";
 import { questionPanel, send } from "./sync.js";
 
@@ -33,19 +33,19 @@ function problem(letter) {
   if (!clashes) return notice(`Not saved: ${letter.problem}${typed}`, show, button("Dismiss", close));
   const whose = action.targets.length > 1 ? counted(action.targets.length, "student") : nameOf(first.who);
   const theirs = clashes[first.who];
-  if (!theirs.verdict) {
+  if (!theirs.appraisal) {
     return notice(`Not saved for ${whose}: the answer has changed since you saw it.${typed}`, show, button("Dismiss", close));
   }
   const insist = () => {
-    const targets = action.targets.filter(({ who }) => clashes[who].verdict).map(({ who, version, before, after }) => {
-      const now = clashes[who].verdict;
+    const targets = action.targets.filter(({ who }) => clashes[who].appraisal).map(({ who, version, before, after }) => {
+      const now = clashes[who].appraisal;
       const comment = after.comment === before.comment ? now.comment : after.comment;
       return { who, version, before: now, after: { ...(sameMark(before, after) ? now : after), comment } };
     });
     send({ ...action, targets });
     close();
   };
-  const given = [theirs.score !== null && number(theirs.score), theirs.verdict.comment && `“${theirs.verdict.comment}”`];
+  const given = [theirs.score !== null && number(theirs.score), theirs.appraisal.comment && `“${theirs.appraisal.comment}”`];
   const mine = action.question === model.question?.id && markOf(first.after) !== null ? ` You gave ${number(markOf(first.after))}.` : "";
   const text = `Not saved for ${whose}: ${theirs.marker || "somebody else"} got there first, with ${given.filter(Boolean).join(" and ") || "no mark"}.`;
   return notice(text + mine + typed, show, button("Keep theirs", close), button("Use mine", insist));
@@ -119,7 +119,7 @@ export function drawAnswer() {
 function drawNotices(row) {
   const now = row && model.rows.get(row.who);
   const isReplaced = row && now?.version !== row.version;
-  const isOvertaken = now && !sameVerdict(lessRemoved(now.verdict), lessRemoved(row.verdict));
+  const isOvertaken = now && !sameAppraisal(lessRemoved(now.appraisal), lessRemoved(row.appraisal));
   const here = row ? watchers(desk.place()).map((other) => other.marker) : [];
   const doubt = row && isOpen(row) && row.doubt;
   const twin = desk.twin();
@@ -132,6 +132,6 @@ function drawNotices(row) {
     row?.copy && notice(`⚑ Possible copy. ${row.copy}`),
     doubt && notice(`Not final: ${doubt.text}.${earlier} Mark it, or:`,
       ...Object.entries(doubt.decisions).map(([decision, words]) => button(words, () => settle(decision)))),
-    twin && notice(`An answer just like it has ${number(scoreOf(twin))}.`, button("Give the same", () => desk.give(twin.verdict), "s")),
+    twin && notice(`An answer just like it has ${number(scoreOf(twin))}.`, button("Give the same", () => desk.give(twin.appraisal), "s")),
   ]);
 }

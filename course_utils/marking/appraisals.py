@@ -19,7 +19,7 @@ class Refusal(CourseError):
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Appraisal:
     """What a marker has decided about one answer. A change to the rubric's points leaves it the same."""
 
     items: tuple[str, ...] = ()
@@ -33,18 +33,18 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Clash:
-    """What has taken the place of what a marker saw. With no verdict, it is the answer that has changed."""
+    """What has taken the place of what a marker saw. With no appraisal, it is the answer that has changed."""
 
-    verdict: Verdict | None = None
+    appraisal: Appraisal | None = None
     score: float | None = None
     marker: str = ""
 
 
-def verdict_of(grade: Grade, question: Question) -> Verdict:
+def appraisal_of(grade: Grade, question: Question) -> Appraisal:
     standing, comment = grade.standings[question.id], grade.comments.get(question.answer, "")
     if not (mark := standing.mark) or standing.doubted:
-        return Verdict(comment=comment)
-    return Verdict(tuple(item.id for item in mark.items), mark.base if mark.items else mark.score, comment)
+        return Appraisal(comment=comment)
+    return Appraisal(tuple(item.id for item in mark.items), mark.base if mark.items else mark.score, comment)
 
 
 def version_of(grade: Grade, question: Question) -> str:
@@ -53,10 +53,10 @@ def version_of(grade: Grade, question: Question) -> str:
 
 
 def facts_for(
-    grade: Grade, question: Question, rubric: Rubric, before: Verdict, after: Verdict, marker: str
+    grade: Grade, question: Question, rubric: Rubric, before: Appraisal, after: Appraisal, marker: str
 ) -> list[Mark | Comment] | None:
     """None if somebody has decided otherwise since `before`. A change that is made already adds nothing."""
-    now, facts = verdict_of(grade, question), list[Mark | Comment]()
+    now, facts = appraisal_of(grade, question), list[Mark | Comment]()
     if after.mark not in (before.mark, now.mark):
         if now.mark != _less_removed(before, rubric).mark:
             return None
@@ -78,7 +78,7 @@ def facts_for(
     return facts
 
 
-def _less_removed(verdict: Verdict, rubric: Rubric) -> Verdict:
+def _less_removed(appraisal: Appraisal, rubric: Rubric) -> Appraisal:
     """Taking an item out of the rubric is nobody's decision on this answer."""
-    items = tuple(item.id for item in rubric.items if item.id in verdict.items)
-    return Verdict(items, verdict.base if items or not verdict.items else None)
+    items = tuple(item.id for item in rubric.items if item.id in appraisal.items)
+    return Appraisal(items, appraisal.base if items or not appraisal.items else None)
