@@ -102,3 +102,20 @@ input()
         status = child.status()
         child.kill()
         assert status == psutil.STATUS_ZOMBIE
+
+
+@pytest.mark.slow
+def test_workers_with_no_fork_server_leave_no_scratch_folders(tmp_path):
+    make_course(tmp_path, REGRESSION)
+    (temporary := tmp_path / "temporary").mkdir()
+    script = f"""
+from course_utils.classroom.planning import make_plan
+from course_utils.grading.pool import grade_in_parallel
+from course_utils.record.assignment import Assignment
+from course_utils.record.course import open_course
+from course_utils.sandbox import launch
+launch.Forking = launch.Spawning
+list(grade_in_parallel(make_plan(Assignment(open_course(), "{REGRESSION}"), confined=False), [], 1))
+"""
+    run(tmp_path, sys.executable, "-c", script, env={"TMPDIR": str(temporary)})
+    assert not list(temporary.iterdir())

@@ -29,6 +29,7 @@ from course_utils.grading.work import Work
 Job = tuple[str, Work]
 _CHUNK, _CHUNK_BYTES = 5, 2**20  # sent to a worker at a time: this many jobs, or fewer if they are large
 _SPARE_BYTES = 16 * 2**20  # what may be read beyond the jobs in hand, so that no worker waits for its next
+_FINISHING_SECONDS = 5
 
 
 def cores() -> int:
@@ -80,6 +81,7 @@ def grade_in_parallel(plan: Plan, jobs: Iterable[Job], count: int) -> Iterator[S
             while has_room(pending.values(), count) and (chunk := _take(remaining)):
                 pending[threads.submit(grade, chunk)] = chunk
             if not pending:
+                list(threads.map(_Worker.finish, workers))
                 return
             finished = wait(pending, return_when=FIRST_COMPLETED).done.pop()
             del pending[finished]
@@ -118,6 +120,12 @@ class _Worker:
             return [failure(self.plan, *jobs[0], ChildProcessError("its worker died twice"))]
         return [graded for job in jobs for graded in self.grade([job], is_retry=True)]
 
+    def finish(self) -> None:
+        """Let it clear up: where it has no fork server, nothing else would."""
+        with suppress(OSError):
+            self.pipe.send(None)
+        self.process.join(_FINISHING_SECONDS)
+
     def close(self) -> None:
         """Its fork server notices, and clears up."""
         self.is_closed = True
@@ -133,8 +141,7 @@ def _serve(plan: Plan, core: int | None, pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with Grader(plan) as grader, suppress(EOFError, OSError):
-        while True:
-            jobs = pipe.recv()
+        while (jobs := pipe.recv()) is not None:
             try:
                 pipe.send(grader.grade_all(jobs))
             except SolutionFails as error:
