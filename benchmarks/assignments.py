@@ -7,6 +7,9 @@ from pathlib import Path
 
 import nbformat
 import numpy as np
+from nbformat.v4 import new_code_cell
+
+KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
 
 
 @dataclass(frozen=True)
@@ -106,22 +109,22 @@ ASSIGNMENTS = {
 }
 
 
-def _cell(source: str, grade_id: str, **flags: object) -> nbformat.NotebookNode:
+def managed(cell: nbformat.NotebookNode, grade_id: str, **flags: object) -> nbformat.NotebookNode:
     meta = {"grade": False, "solution": False, "locked": False, "schema_version": 3, "grade_id": grade_id}
-    return nbformat.v4.new_code_cell(source, metadata={"nbgrader": meta | flags})
+    cell.metadata["nbgrader"] = meta | flags
+    return cell
 
 
 def write_source(assignment: Assignment, folder: Path) -> None:
-    cells = [nbformat.v4.new_code_cell(assignment.start)]
+    cells = [new_code_cell(assignment.start)]
     for number, question in enumerate(assignment.questions):
         solution = f"### BEGIN SOLUTION\n{question.solution}\n### END SOLUTION"
         cells += [
-            _cell(solution, f"q{number}", solution=True),
-            _cell(question.test, f"t{number}", grade=True, locked=True, points=1),
+            managed(new_code_cell(solution), f"q{number}", solution=True),
+            managed(new_code_cell(question.test), f"t{number}", grade=True, locked=True, points=1),
         ]
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
     folder.mkdir(parents=True)
-    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), folder / f"{folder.name}.ipynb")
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=KERNEL), folder / f"{folder.name}.ipynb")
     assignment.write_data(folder)
 
 

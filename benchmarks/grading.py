@@ -4,7 +4,7 @@
 
 Both are timed as whole commands, from a new course folder. Ours is confined. In lesson 03 it also judges
 hidden cases, and the `demo` cells are taken out for both. Stock is timed on 1 and on `--sample` submissions,
-and scaled linearly. On those, an ordinary assignment's scores must be the same under both.
+and scaled linearly. On those, no ordinary assignment may score less here than under stock.
 """
 
 import argparse
@@ -19,6 +19,7 @@ from pathlib import Path
 from assignments import ASSIGNMENTS, Assignment, answers, write_source
 from common import class_notebooks, hand_in, timed
 from nbgrader.api import Gradebook
+from untuned_classes import DATA, untuned_class
 
 from course_utils.demo.students import fill_in
 
@@ -80,7 +81,10 @@ def compare(name: str, make: Maker, size: int, options: argparse.Namespace) -> s
         lesson = make(ours, size, options.seed)
         first = timed(ours, "course", "grade", lesson, cores=options.cores)
         assert f"{size} of {size} graded ({size} run now" in (ours / "log.txt").read_text()
-        assert lesson == LESSON or scores(theirs, lesson).items() <= scores(ours, lesson).items()
+        expected, got = scores(theirs, lesson), scores(ours, lesson)
+        if lesson != LESSON and (differing := [one for one in expected if got[one] != expected[one]]):
+            assert all(got[one] > expected[one] for one in differing)  # stock fails a test that warns
+            name += f" ({len(differing)} of {len(expected)} score more than under stock)"
         second = timed(ours, "course", "grade", lesson, cores=options.cores)
     each, ratio = f"{1000 * first.seconds / size:.0f} ms", f"{stock / first.seconds:.0f}×"
     times = f"{stock:,.0f} s | {first.seconds:.1f} s | {each} | {ratio}"
@@ -97,6 +101,7 @@ def main() -> None:
     options = parser.parse_args()
     rows: dict[str, tuple[Maker, int]] = {"lesson 03": (lesson_class, 200)}
     rows |= {name: (partial(ordinary_class, one), 100) for name, one in ASSIGNMENTS.items()}
+    rows |= {f"untuned: {name}": (partial(untuned_class, name), 100) for name in DATA}
     print(f"Seed {options.seed}.\n")
     print("| Assignment | Size | Stock, scaled | `course grade` | Each | Ratio | Peak memory | Second run |")
     print("|:--|--:|--:|--:|--:|--:|--:|--:|")
