@@ -40,6 +40,12 @@ print(nbgrader._jupyter_server_extension_points(), hasattr(nbgrader, "nothing"),
     ]
 
 
+def test_our_server_extension_loads_in_a_command(tmp_path):
+    """`course lab` runs the server in its own process, where this may be the first to import nbgrader."""
+    script = "import course_utils.cli as cli; cli.start_lightly(); import course_utils.student.server"
+    assert not run(tmp_path, sys.executable, "-c", script).stderr
+
+
 @pytest.mark.parametrize(
     ("command", "files", "cause"),
     [

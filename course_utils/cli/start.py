@@ -41,4 +41,5 @@ class _Nbgrader(Loader):
             self._usual.exec_module(package)
             return getattr(package, name)
 
-        vars(package)["__getattr__"] = find
+        # Its own modules read this as they load, when `__init__` would find them half loaded.
+        vars(package).update(__getattr__=find, __version__=import_module("nbgrader._version").__version__)
