@@ -16,6 +16,7 @@ from terms import (
     RIGHT,
     WRONG,
     blackboard,
+    cell,
     download,
     finals,
     grades,
@@ -143,6 +144,18 @@ def test_an_added_question_waits_to_be_counted_or_excused(course):
     decide(course, "absent", "excuse")
     assert grades(course)["s001"].standings["more"].is_excused
     assert finals(course)["s001"] == 30
+
+
+def test_a_notebook_that_was_not_handed_in_waits_to_be_counted(tmp_path):
+    course = small_course(tmp_path)
+    second = nbformat.v4.new_notebook(cells=[cell("code", "assert True", "free", grade=True, points=1)])
+    second.metadata = notebook().metadata
+    (course.source(HW) / "second.ipynb").write_text(json.dumps(second))
+    submit(course, HW, "s001", {"hw.ipynb": notebook(why=BLANK)})
+    assert "second.ipynb was not handed in" in regrade(course)
+    assert (finals(course), doubts(course)) == ({"s001": None}, ["absent"])
+    decide(course, "absent", "count")
+    assert finals(course) == {"s001": 20}
 
 
 def test_a_mark_its_comment_and_its_extra_credit_stay_with_their_answer(course):

@@ -147,7 +147,9 @@ class Term(RuleBasedStateMachine):
             return action()
         for student in (*BY_LMS, BY_FOLDER):
             if work := self.model.facts.current(student):
-                ENGINE.card(ENGINE.plan(self.course, HW), Work({"hw.ipynb": work.file().encode()}))
+                ENGINE.card(
+                    ENGINE.plan(Assignment(self.course, HW)), Work({"hw.ipynb": work.file().encode()})
+                )
         if (child := os.fork()) == 0:
             left = iter(range(killed_after))
             count = lambda *_: next(left, None) is None and os._exit(9)  # noqa: E731
