@@ -63,6 +63,24 @@ def test_a_figure_shows_all_that_was_drawn(run_answer, legend):
     assert (image[..., :3] == (255, 0, 0)).all(axis=2).mean() > 0.3
 
 
+def test_a_library_sees_the_variables_that_were_set_before_its_import(tmp_path):
+    cells = [
+        given("import os\nos.environ['MPLBACKEND'] = 'pdf'"),
+        answer("a", "expected = 'pdf'"),
+        asserts("t", "import matplotlib\nassert matplotlib.get_backend() == expected"),
+    ]
+    course = open_course(write_course(tmp_path, cells))
+    released = json.loads(generate(course, NAME)[f"{NAME}.ipynb"])
+    answers = {
+        "import sys\nassert 'matplotlib' in sys.modules\nexpected = 'pdf'": 1,  # still imported ahead
+        "os.environ['MPLBACKEND'] = expected = 'svg'": 1,
+        "%env MPLBACKEND=svg\nexpected = 'pdf'": 0,
+    }
+    with Grader(make_plan(Assignment(course, NAME))) as grader:
+        for source, points in answers.items():
+            assert grader.grade("s001", Work(as_files(NAME, filled(released, a=source)))).score == points
+
+
 @pytest.fixture(scope="module")
 def results_of(tmp_path_factory):
     with Grader(make_plan(Assignment(make_course(tmp_path_factory.mktemp("cbow"), CBOW), CBOW))) as grader:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -59,6 +60,16 @@ WAYS = {
         "print('kept')",
         "kept, sys.stdout = sys.stdout, usual\nassert kept.getvalue() == 'kept\\n'",
     ],
+    "a module in another folder": [
+        "os.mkdir('sub'); os.chdir('sub'); open('mine.py', 'w').write('x = 3')",
+        "open('colorsys.py', 'w').close()\nimport colorsys, mine\nassert mine.x and colorsys.rgb_to_hls",
+    ],
+    "an error that a widget keeps": [
+        "import ipywidgets as w\nw.interact(lambda x: 1 / x, x=0)\nwith w.Output(): 1 / 0"
+    ],
+    "a forgotten breakpoint": ["breakpoint()"],
+    "numba's cache": ["import numba\n@numba.njit(cache=True)\ndef f(x): return x\nassert f(1)"],
+    "a kernel's arguments": ["import sys\nassert '-f' in sys.argv"],
     "history": ["6 * 7", "assert (_, _i, In[-2], Out[len(In) - 2]) == (42, '6 * 7', '6 * 7', 42)"],
     "exit code": [
         "!touch a; ls -l a 2>said",
@@ -116,6 +127,30 @@ def faults(launcher, cells):
         outputs = [output for cell in cells for output in outputs_of(box, cell, is_given=True)]
         failing = [o for o in outputs if o["output_type"] == "error" or o.get("name") == "stderr"]
         return failing + box.take_causes()
+
+
+@pytest.mark.parametrize(
+    ("cell", "error"),
+    [
+        ("class B:\n    def __repr__(self): return 3\nB()", "TypeError"),
+        ("import matplotlib.pyplot as plt\nplt.title(r'$\\nothing$')\nplt.show()", "ValueError"),
+    ],
+)
+def test_what_cannot_be_shown_is_an_error(launchers, cell, error):
+    (fault,) = faults(launchers.full, [cell, f"import sys\nassert isinstance(sys.last_value, {error})"])
+    assert fault["ename"] == error
+
+
+def test_code_can_interrupt_itself_though_the_grader_ignores_interrupts():
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        launcher = warm_launcher(LIMITS)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    with closing(launcher):
+        assert "KeyboardInterrupt" in attempt(
+            launcher, "import _thread\n_thread.interrupt_main()\ntime.sleep(1)"
+        )
 
 
 @pytest.mark.parametrize("name", WAYS)

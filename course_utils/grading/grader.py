@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from course_utils.grading import by_assert, by_check, by_person
 from course_utils.grading.choose import Selection, Ungradable, choose
@@ -11,13 +12,13 @@ from course_utils.grading.plan import Plan
 from course_utils.grading.rehearsal import Needs, SolutionFails, Trial, rehearse
 from course_utils.grading.scorecard import Scorecard, Status
 from course_utils.grading.sitting import Scorer, Sitting
-from course_utils.grading.warming import table_readings
+from course_utils.grading.warming import must_start_cold, table_readings
 from course_utils.grading.work import EXCHANGE_FILES, Work
 from course_utils.notebook.cells import OversizedNotebook
 from course_utils.notebook.questions import Kind, Question
 from course_utils.sandbox.backend import CannotConfine
 from course_utils.sandbox.box import Box
-from course_utils.sandbox.launch import Launcher, SandboxError
+from course_utils.sandbox.launch import WARM_SHELL, Launcher, SandboxError, Setup
 from course_utils.sandbox.limits import Limits
 
 _SCORERS: dict[Kind, Scorer] = {"check": by_check.score, "assert": by_assert.score, "person": by_person.score}
@@ -34,9 +35,9 @@ def failure(plan: Plan, student: str, work: Work, error: BaseException) -> Score
     return new_card(plan, student, work, "grader_error", cause)
 
 
-def _launch(plan: Plan) -> Launcher:
+def _launch(setup: Setup) -> Launcher:
     try:
-        return Launcher(plan.setup)
+        return Launcher(setup)
     except CannotConfine as refusal:
         raise SolutionFails(str(refusal)) from None
 
@@ -47,6 +48,7 @@ class Grader:
     def __init__(self, plan: Plan):
         self.plan = plan
         self._launcher: Launcher | None = None
+        self._cold: Launcher | None = None  # one that has imported none of the assignment's libraries
         self._solutions_box: Box | None = None
         self._needs: Needs | None = None
         # With no `check` to score, the cells are run even if none is a test, so that markers see outputs.
@@ -65,12 +67,14 @@ class Grader:
                 with suppress(SandboxError):  # the fork server may be what failed
                     self._solutions_box.reset()
             self._launcher.close()
-        self._launcher = self._solutions_box = None
+        if self._cold:
+            self._cold.close()
+        self._launcher = self._cold = self._solutions_box = None
 
     def start(self) -> Needs:
         """Grade the solution, unless that has been done. Raises `SolutionFails`."""
         if not self._launcher:
-            self._launcher = _launch(self.plan)
+            self._launcher = _launch(self.plan.setup)
             self._launcher.warm(table_readings(self.plan, self._launcher.backend.put))
             self._needs = self._needs or rehearse(self.plan, self._try_solution)
             self._launcher.warm([f"import {module}" for module in self._needs.usage.modules])
@@ -118,11 +122,17 @@ class Grader:
 
     def _box(self, work: Work, selection: Selection, limits: Limits) -> Box:
         """A folder as stock would have it, but with the student's own notebooks: ours hold hidden tests."""
-        assert self._launcher
         own = {f"{name}.ipynb": work.files[candidate.path] for name, candidate in selection.chosen.items()}
-        return Box(
-            self._launcher, self.plan.files | selection.files | own, place=self.plan.place, limits=limits
-        )
+        files = self.plan.files | selection.files | own
+        return Box(self._launcher_for(selection), files, place=self.plan.place, limits=limits)
+
+    def _launcher_for(self, selection: Selection) -> Launcher:
+        assert self._launcher
+        cells = [cell for one in selection.chosen.values() for cell in one.overlay.cells]
+        if not must_start_cold(self.plan, [cell["source"] for cell in cells if cell["cell_type"] == "code"]):
+            return self._launcher
+        self._cold = self._cold or _launch(replace(self.plan.setup, imports=(WARM_SHELL,)))
+        return self._cold
 
     def _score(self, student: str, work: Work, selection: Selection, witness: Witness) -> Scorecard:
         plan, box = self.plan, witness.box
@@ -135,8 +145,9 @@ class Grader:
             )
             ids = [cell.grade_id for cell in template.cells if cell.is_answer]
             card.answers |= {plan.key(template.name, one): answers.get(one, "") for one in ids}
+        assert self._launcher
         self._solutions_box = self._solutions_box or Box(
-            box.launcher, plan.files, is_shared=True, place=plan.place, limits=box.limits
+            self._launcher, plan.files, is_shared=True, place=plan.place, limits=box.limits
         )
         sitting = Sitting(plan, selection.chosen, box, self._solutions_box, witness)
         for kind, score in self._scorers.items():

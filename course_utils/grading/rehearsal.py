@@ -108,7 +108,7 @@ def _failures(plan: Plan, card: Scorecard) -> Iterator[str]:
 def _first_error(plan: Plan, card: Scorecard) -> Iterator[str]:
     for template in plan.templates:
         for number, cell in enumerate(json.loads(card.files[f"{template.name}.ipynb"])["cells"], 1):
-            for output in cell.get("outputs", []):
+            for output in [] if UNSOLVED in cell["metadata"].get("tags", []) else cell.get("outputs", []):
                 if output["output_type"] == "error":
                     yield f"The first error is in cell {number} of {template.name}.ipynb:"
                     yield from (f"  {line}" for line in output["traceback"][-2:])

@@ -2,8 +2,10 @@
 
 import ast
 import posixpath
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
+from itertools import dropwhile
 
 from course_utils.grading.plan import Plan
 from course_utils.notebook.cells import Cell, read_cells
@@ -15,6 +17,8 @@ _DRAW_ONCE = "from course_utils.sandbox.figures import draw_once; draw_once()"
 _PARSE_AHEAD = "from course_utils.sandbox.tables import parse_ahead; parse_ahead"
 _LARGE = 2**18  # bytes
 _HUGE = 2**23
+_SETTING = re.compile(r"environ(\[.*\] *=[^=]|\.update|\.setdefault)|putenv|load_dotenv|[%'](set_)?env\b")
+_PLAIN_SETTING = re.compile(r"""os\.environ\[["']\w+["']\] *= *["'][^"']*["']""")
 
 
 def settings_for(files: Mapping[str, bytes]) -> tuple[tuple[str, str], ...]:
@@ -25,14 +29,23 @@ def settings_for(files: Mapping[str, bytes]) -> tuple[tuple[str, str], ...]:
 
 def shell_imports(cells: list[Cell], files: Collection[str]) -> list[str]:
     """A shell, and the solution's plain imports. Its run shows any others, which are then paid for twice."""
-    code = [cell.source for cell in cells if cell.kind == "code" and not cell.is_demo]
-    modules = dict.fromkeys(name for source in code for s in split_statements(source) for name in s.modules)
     local = {name.partition("/")[0].removesuffix(".py") for name in files}
-    return [
-        WARM_SHELL,
-        _DRAW_ONCE,
-        *(f"import {one}" for one in modules if one.partition(".")[0] not in local),
-    ]
+    statements = [WARM_SHELL, _DRAW_ONCE]
+    for cell in (cell for cell in cells if cell.kind == "code" and not cell.is_demo):
+        for one in split_statements(cell.source):
+            statements += [f"import {name}" for name in one.modules if name.partition(".")[0] not in local]
+            if not (cell.is_answer or cell.is_test) and _PLAIN_SETTING.fullmatch(one.text):
+                statements.append(f"import os; {one.text}")
+    return list(dict.fromkeys(statements))
+
+
+def must_start_cold(plan: Plan, sources: list[str]) -> bool:
+    """Whether these cells set a variable and then import something, which may read it only as it loads."""
+    if plan.suites or not any(map(_SETTING.search, sources)):
+        return False
+    texts = (one.text for source in sources for one in split_statements(source))
+    unseen = (text for text in texts if f"import os; {text}" not in plan.setup.imports)
+    return any("import" in text for text in dropwhile(lambda text: not _SETTING.search(text), unseen))
 
 
 def table_readings(plan: Plan, put: Callable[[str, bytes], str]) -> Iterator[str]:

@@ -19,6 +19,7 @@ from course_utils.judge.invoke import Plain, describe_error, invoke, variables_r
 from course_utils.judge.printing import Page
 from course_utils.judge.wire import decode, encode, overwrite
 from course_utils.sandbox.messages import Borrow, Load, Loaded, Reached
+from course_utils.sandbox.noticing import CELL
 
 if TYPE_CHECKING:
     from course_utils.sandbox.child import Child
@@ -113,7 +114,7 @@ class Answers:
 @cache
 def _compiled(text: str, line: int, lazy_annotations: bool) -> CodeType:
     source = "\n" * (line - 1) + text
-    name = f"<cell {hash(source)}>"
+    name = f"{CELL} {hash(source)}>"
     linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
     flags = __future__.annotations.compiler_flag if lazy_annotations else 0
     return compile(source, name, "exec", flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, True)

@@ -3,6 +3,7 @@
 import builtins
 import os
 import random
+import signal
 import sys
 import tempfile
 import threading
@@ -91,6 +92,9 @@ def _no_input(_prompt: object = "") -> NoReturn:
 def prepare() -> None:
     """All that can be done before a submission is known."""
     vars(builtins).update(input=_no_input, get_ipython=Child.shell, display=print)
+    # As in a kernel, where breakpoint() has no debugger.
+    sys.argv, sys.breakpointhook = ["ipykernel_launcher.py", "-f", "kernel.json"], lambda *_, **__: None
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # the grader's workers ignore it
     unpack(pack(Reply({})), ToChild)  # which builds the decoder
     if sys.platform == "linux":
         from multiprocessing import connection, context, heap
@@ -124,7 +128,8 @@ def run(channel: Channel, job: Run, own: tuple[str, ...], is_confined: bool) -> 
         if is_confined:
             noticer.watch_access()
         sys.meta_path.append(noticer)
-        sys.path.insert(0, folders.work)
+        installed = (at for at, path in enumerate(sys.path) if path.endswith("-packages"))
+        sys.path.insert(next(installed, 0), "")  # the current folder, where IPython puts it
         random.seed(0)  # the same work always gets the same grade
         if "numpy.random" in sys.modules:
             sys.modules["numpy.random"].seed(0)

@@ -15,6 +15,7 @@ from typing import Any
 from course_utils.sandbox.messages import Folders, Noticed
 from course_utils.sandbox.usage import Cause, Kind
 
+CELL = "<ipython-input"  # how a cell's file name starts, by which numba knows where to keep its cache
 MAX_NOTICED = 200  # of each sort, between two messages
 _WORD = re.compile(r"""[^\s'"<>|;&=()]+""")
 _LOCAL = re.compile(r"|None|localhost|127\..*|0\.0\.0\.0|::1?")
@@ -135,7 +136,7 @@ class Noticer:
         importer = next(file for file in files if "importlib" not in file)
         if path is None and name != "google":  # that is Colab
             self.absent.add(name)
-            if importer.startswith(("<cell", self.work)):
+            if importer.startswith((CELL, self.work)):
                 self._note("package", name)
 
     def _note(self, kind: Kind, detail: str) -> None:

@@ -23,15 +23,17 @@ from IPython.core.displaypub import DisplayPublisher
 from traitlets import Type
 from traitlets.config import Config
 
+from course_utils.sandbox.noticing import CELL
 from course_utils.sandbox.outputs import Outputs
 
-_STUDENTS, _GIVEN = "<cell of the student", "<cell given"
+_STUDENTS, _GIVEN = f"{CELL} of the student", f"{CELL} given"
+_KEEP_THEIR_ERRORS = ("ipywidgets.widgets.widget_output", "ipywidgets.widgets.interaction")
 _MAY_AWAIT = re.compile(r"\b(await|async)\b")
 _INSTALLS = re.compile(r"\b(pip3?|conda|mamba|apt|apt-get|uv)\b.*\b(install|uninstall|add|update|upgrade)\b")
 
 
 class _Stream(io.TextIOBase):
-    encoding = "utf-8"
+    encoding = "UTF-8"
 
     def __init__(self, shell: "ZMQInteractiveShell", name: str):
         self.shell, self.name = shell, name
@@ -90,6 +92,7 @@ class ZMQInteractiveShell(Base):
     displayhook_class: Any = Type(_Hook)
     compiler_class = Type(_Compiler)
     outputs = Outputs(0)
+    _on_error: Callable[[str], None] = staticmethod(lambda _text: None)
     _loop: asyncio.AbstractEventLoop | None = None
 
     def enable_gui(self, gui: Any = None) -> None:
@@ -106,13 +109,27 @@ class ZMQInteractiveShell(Base):
         with subprocess.Popen(line, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
             assert process.stdout
             while chunk := process.stdout.read(65536):
-                sys.stdout.write(chunk.decode(errors="replace"))
+                sys.stdout.write(chunk.decode(errors="replace").replace("\n", "\r\n"))  # as a terminal has it
         self.user_ns["_exit_code"] = process.returncode
 
-    def showtraceback(self, *_args: Any, **_kwargs: Any) -> None:
-        pass  # `execute` reports errors
+    def showtraceback(self, exc_tuple: Any = None, *_args: Any, **_kwargs: Any) -> None:
+        """IPython also calls this for a figure that cannot be drawn, say, which fails a test too."""
+        error, caller = (exc_tuple or sys.exc_info())[1], sys._getframe(1).f_globals.get("__name__")
+        if error and caller not in _KEEP_THEIR_ERRORS:
+            self._report(error)
 
-    showsyntaxerror = showindentationerror = showtraceback
+    def showsyntaxerror(self, *_args: Any, **_kwargs: Any) -> None:
+        self.showtraceback()
+
+    showindentationerror = showsyntaxerror
+
+    def _report(self, error: BaseException) -> None:
+        sys.last_type, sys.last_value, sys.last_traceback = type(error), error, error.__traceback__
+        frames = traceback.walk_tb(error.__traceback__)
+        own = [(frame, line) for frame, line in frames if frame.f_code.co_filename.startswith(CELL)]
+        lines = [f"line {one.lineno}: {one.line}" for one in traceback.StackSummary.extract(iter(own[-5:]))]
+        self.outputs.error(type(error).__name__, str(error), lines)
+        self._on_error(f"{type(error).__name__}: {error}")
 
     def _format_exception_for_storage(self, *_args: Any, **_kwargs: Any) -> dict[str, Any]:
         return {}  # IPython would spend 0.2 s on a coloured traceback for its history
@@ -147,18 +164,11 @@ class ZMQInteractiveShell(Base):
             self._context = contextvars.copy_context()  # where NumPy and decimal keep their settings
             sys.stdout, sys.stderr = _Stream(self, "stdout"), _Stream(self, "stderr")
         self.compile.prefix = _GIVEN if is_given else _STUDENTS
-        self.outputs = Outputs(budget)
+        self.outputs, self._on_error = Outputs(budget), on_error
         task = self._loop.create_task(self._run(source), context=self._context)
         result = self._loop.run_until_complete(task)
-        if error := result.error_before_exec or result.error_in_exec:
-            own = [
-                f
-                for f in traceback.extract_tb(error.__traceback__)
-                if f.filename.startswith((_STUDENTS, _GIVEN))
-            ]
-            lines = [f"line {frame.lineno}: {frame.line}" for frame in own[-5:]]
-            self.outputs.error(type(error).__name__, str(error), lines)
-            on_error(f"{type(error).__name__}: {error}")
+        if error := result.error_before_exec or result.error_in_exec:  # IPython does not show them all
+            self._report(error)
         return self.outputs.items
 
 
