@@ -1,6 +1,6 @@
 """`course grade` in a container beside stock `nbgrader autograde`, on the same notebooks of lesson 03.
 
-    python benchmarks/container.py [--engine podman] [--base IMAGE] [--sample 4] [--size 200] [--seed N]
+    python benchmarks/container.py [--engine podman] [--base IMAGE] [--sample 10] [--size 200] [--seed N]
 
 As grading.py, whose table it prints. The image is built first, untimed; starting the containers is timed.
 After `.ci/podman`: `--base localhost/course-base`, with CONTAINERS_CONF=$PWD/tests/podman/containers.conf.
@@ -32,7 +32,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--engine", choices=["podman", "docker"], default="podman")
     parser.add_argument("--base")
-    parser.add_argument("--sample", type=int, default=4)
+    parser.add_argument("--sample", type=int, default=10)
     parser.add_argument("--size", type=int, default=200)
     parser.add_argument("--cores", type=int)
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))

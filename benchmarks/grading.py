@@ -1,6 +1,6 @@
 """`course grade` beside stock `nbgrader autograde`, on the same notebooks.
 
-    python benchmarks/grading.py [--only WORD] [--sample 6] [--size N] [--cores N] [--seed N]
+    python benchmarks/grading.py [--only WORD] [--sample 10] [--size N] [--cores N] [--seed N]
 
 Both are timed as whole commands, from a new course folder. Ours is confined. In lesson 03 it also judges
 hidden cases, and the `demo` cells are taken out for both. Stock is timed on 1 and on `--sample` submissions,
@@ -62,8 +62,10 @@ def time_stock(folder: Path, lesson: str, cores: int | None) -> tuple[float, flo
         shutil.copy(folder / "release" / LESSON / "checks.json", folder / "source" / LESSON)
         timed(folder, "nbgrader", "generate_assignment", LESSON, "--force")
     first = min(path.name for path in (folder / "submitted").iterdir())
-    whole = timed(folder, "nbgrader", "autograde", lesson, cores=cores).seconds
-    one = timed(folder, "nbgrader", "autograde", lesson, "--force", "--student", first, cores=cores).seconds
+    alone = "nbgrader", "autograde", lesson, "--force", "--student", first
+    timed(folder, *alone)  # what it does only once must not be scaled
+    one = timed(folder, *alone, cores=cores).seconds
+    whole = timed(folder, "nbgrader", "autograde", lesson, "--force", cores=cores).seconds
     assert not any(folder.glob("autograded/*/*/result.json")), "that was our engine, not stock's"
     return one, whole
 
@@ -94,7 +96,7 @@ def compare(name: str, make: Maker, size: int, options: argparse.Namespace) -> s
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="just the assignments with this in their name")
-    parser.add_argument("--sample", type=int, default=6)
+    parser.add_argument("--sample", type=int, default=10)
     parser.add_argument("--size", type=int, help="by default 200 for the lesson, and 100 for the others")
     parser.add_argument("--cores", type=int)
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
