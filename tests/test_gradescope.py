@@ -9,7 +9,7 @@ from pathlib import Path
 
 import nbgrader
 import pytest
-from courses import BIN, CBOW, as_files, grade, make_course, mistaken, run, solved, submit
+from courses import BIN, CBOW, as_files, grade, make_course, mistaken, position, run, solved, submit
 from lessons import lesson
 
 from course_utils.classroom.planning import make_plan
@@ -96,6 +96,20 @@ def test_students_code_reaches_neither_the_source_nor_the_results(root):
 def test_an_unreadable_file_is_not_a_zero(root):
     results = hand_in(root, {f"{CBOW}.ipynb": '{"cells": ['})
     assert has_no_score(results) and "cut off" in results["output"]
+
+
+def test_a_question_that_is_not_in_the_work_is_not_a_zero(root):
+    older = solved(CBOW)
+    older["cells"] = older["cells"][: position(older, "check_softmax") + 1]
+    results = hand_in(root, older)
+    assert has_no_score(results) and "check_back_prop" in results["output"]
+
+
+def test_another_notebook_withholds_only_a_score_that_it_could_raise(root):
+    right, wrong = solved(CBOW), solved(CBOW, softmax="def softmax(z):\n    return z")
+    results = hand_in(root, {f"{CBOW}.ipynb": wrong, "final.ipynb": right})
+    assert has_no_score(results) and "'final.ipynb'" in results["output"]
+    assert hand_in(root, {f"{CBOW}.ipynb": right, "draft.ipynb": wrong})["score"] == 21
 
 
 def test_a_grader_that_crashes_is_not_a_zero(root):

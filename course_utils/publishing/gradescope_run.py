@@ -52,20 +52,37 @@ def results_for(plan: Plan, work: Work) -> Results:
         return not_graded("The assignment's own solution does not pass here. Please tell your instructor.")
     for flag in card.flags:  # Gradescope shows standard output to instructors only
         click.echo(f"For the instructor: {flag!a}")
-    if card.status != "graded":
-        next_step = "Please tell your instructor." if card.status == "grader_error" else "Hand it in again."
-        return not_graded(f"Cause: {'; '.join(card.notes)}. {next_step}")
-    if held := [result.held for result in card.exercises.values() if result.held]:
-        so_far = "" if _hidden_tests(plan) else f" has earned {card.score:g} so far, and"
-        return not_graded(
-            f"It{so_far} lost points to a limit of the grader's: {held[0]}. "
-            "Please tell your instructor, or do without that and hand it in again."
-        )
+    if why := _why_withheld(plan, card):
+        return not_graded(why)
     lines = [f"Note: {note}" for note in card.notes]
     if manual := manual_questions(plan):
         lines.append(f"Not in this score, as your instructor marks them: {', '.join(manual)}.")
     tests = [_test(plan, card, question) for question in plan.questions if question.is_automatic]
     return {**_AS_TEXT, "score": card.score, "output": "\n".join(lines), "tests": tests}
+
+
+def _why_withheld(plan: Plan, card: Scorecard) -> str:
+    """Gradescope takes any score as final, so a doubt that `course settle` would list must leave none."""
+    if card.status != "graded":
+        next_step = "Please tell your instructor." if card.status == "grader_error" else "Hand it in again."
+        return f"Cause: {'; '.join(card.notes)}. {next_step}"
+    automatic = {one.id: card.exercises[one.name] for one in plan.questions if one.is_automatic}
+    if absent := [one for one in card.absent if one in automatic]:
+        return (
+            f"It does not have {', '.join(absent)}. "
+            "Copy your answers into the current notebook, keep all its cells, and hand that in."
+        )
+    hidden = _hidden_tests(plan)  # these count passed or not, or the refusal would say which
+    unsettled = {key for key, one in automatic.items() if one.score < one.max_score or one.name in hidden}
+    if rivals := [repr(path) for path, questions in card.rivals.items() if unsettled.intersection(questions)]:
+        return f"Better answers may be in {', '.join(rivals)}. Hand in only the right notebook."
+    if held := [result.held for result in card.exercises.values() if result.held]:
+        so_far = "" if hidden else f" has earned {card.score:g} so far, and"
+        return (
+            f"It{so_far} lost points to a limit of the grader's: {held[0]}. "
+            "Please tell your instructor, or do without that and hand it in again."
+        )
+    return ""
 
 
 def _test(plan: Plan, card: Scorecard, question: Question) -> Results:
