@@ -87,11 +87,11 @@ def _matches(entries: list[Entry], match: Callable[[str], re.Match | None]) -> l
 
 
 def _canvas(entries: list[Entry], lesson_files: Collection[str]) -> Sorting:
-    sortings = read_names([entry.parts[0] for entry in entries if len(entry.parts) == 1], lesson_files)
+    readings = read_names([entry.parts[0] for entry in entries if len(entry.parts) == 1], lesson_files)
     people, doubt = defaultdict(list), ""
     for entry in entries:
-        if len(entry.parts) == 1 and entry.parts[0] in sortings:
-            found, *others = sortings[entry.parts[0]]
+        if len(entry.parts) == 1 and entry.parts[0] in readings:
+            found, *others = readings[entry.parts[0]]
             if others:
                 doubt = f"{entry.parts[0]!r} may be the work of user {found['id']} or {others[0]['id']}"
             people[found["id"], found["name"]].append((found, entry))
