@@ -15,7 +15,7 @@ from course_utils.grading.work import read_work
 from course_utils.lms.archive import zip_entries
 from course_utils.lms.downloads import recognise
 from course_utils.lms.intake import import_download
-from course_utils.lms.plain import sort_plain
+from course_utils.lms.plain import Known, sort_plain
 from course_utils.lms.unpack import unpack
 
 NB = f"{REGRESSION}.ipynb"
@@ -29,7 +29,7 @@ def entries(files):
 
 def attempts(files):
     found = entries(files)
-    return recognise(found, {NB}) or sort_plain(found, "download", REGRESSION, [REGRESSION])
+    return recognise(found, {NB}) or sort_plain(found, "download", Known(REGRESSION, [REGRESSION]))
 
 
 def owners(files):

@@ -12,7 +12,7 @@ from course_utils.lms.archive import UNREADABLE, Entry, open_download
 from course_utils.lms.downloads import RECEIPT, Attempts, recognise
 from course_utils.lms.likeness import require_this_lesson
 from course_utils.lms.names import assign_ids
-from course_utils.lms.plain import sort_plain
+from course_utils.lms.plain import Known, sort_plain
 from course_utils.lms.unpack import unpack
 from course_utils.record import history
 from course_utils.record.assignment import Assignment
@@ -62,7 +62,7 @@ def import_download(course: Course, lesson: str, path: Path) -> Intake:
     assignment, lesson_files = Assignment(course, lesson), set(os.listdir(course.source(lesson)))
     with course.lock(), open_download(path) as entries:
         usable = [entry for entry in entries if not entry.refusal]
-        attempts = recognise(usable, lesson_files) or sort_plain(usable, path.stem, lesson, course.lessons())
+        attempts = recognise(usable, lesson_files) or sort_plain(usable, path.stem, _known(assignment))
         if not attempts:
             raise CourseError(
                 f"{path.name} holds no student's work for {lesson}. It should be an LMS's download, or hold "
@@ -79,6 +79,13 @@ def import_download(course: Course, lesson: str, path: Path) -> Intake:
         report.attempts = list(_keep_attempts(course, lesson, attempts, lesson_files, report))
         number, report.outcomes = record_import(assignment, report.source, report.attempts)
     return replace(report, undo=f"course undo {lesson} {number}")
+
+
+def _known(assignment: Assignment) -> Known:
+    course = assignment.course
+    lessons, notebooks = course.lessons(), course.source(assignment.name).glob("*.ipynb")
+    students = {student.casefold() for lesson in lessons for student in course.students(lesson)}
+    return Known(assignment.name, lessons, [path.stem for path in notebooks], students)
 
 
 def _unplaced(entries: list[Entry], attempts: Attempts) -> list[str]:

@@ -67,10 +67,19 @@ def assign_ids(course: Course, lesson: str, people: Iterable[Identity]) -> dict[
         if who not in ids:
             first = _natural_id(who, namesakes)
             options = (first if n == 1 else f"{first}-{n}" for n in count(1))
-            free = next(s for s in options if s.casefold() not in taken and not owners[s.casefold(), who.lms])
+            free = next(
+                s
+                for s in options
+                if s.casefold() not in taken and _may_be(who, owners[s.casefold(), who.lms])
+            )
             ids[who] = spelling.get(free.casefold(), free)
             taken.add(free.casefold())
     return ids
+
+
+def _may_be(who: Identity, ids: set[str]) -> bool:
+    """A plain file's name is typed by hand, so its letter case tells nobody apart."""
+    return all(not who.lms and one.casefold() == who.id.casefold() for one in ids)
 
 
 def _aliases(who: Identity, sought: bool = False) -> list[tuple[str, str]]:
