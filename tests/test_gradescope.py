@@ -138,7 +138,7 @@ def test_memory_that_gradescope_would_not_have_is_refused_without_a_score(root):
         .replace("    e =", "    held = np.ones(70 * 2**20); time.sleep(2)\n    e =")
     )
     results = hand_in(root, solved(CBOW, softmax=f"import time\n{greedy}"))
-    assert has_no_score(results) and "memory" in results["output"]
+    assert has_no_score(results) and "memory" in results["output"] and "limits.toml" not in results["output"]
 
 
 def test_the_lessons_data_is_there(root):

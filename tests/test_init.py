@@ -82,3 +82,8 @@ def test_a_source_that_cannot_be_released_leaves_the_last_release(tmp_path):
     path.write_text(json.dumps(source))
     run(tmp_path, "nbgrader", "generate_assignment", REGRESSION, "--force", status=1)
     assert (course.release(REGRESSION) / path.name).exists()
+
+
+def test_verifying_an_empty_course_is_an_error(tmp_path):
+    run(tmp_path, "course", "init")
+    assert "no assignment to verify" in run(tmp_path, "course", "verify", status=2).stderr

@@ -23,6 +23,7 @@ from course_utils.pages.feedback import write_feedback
 from course_utils.pages.report import write_report
 from course_utils.record.assignment import Assignment
 from course_utils.record.course import open_course
+from course_utils.record.doubts import Doubt
 from course_utils.record.facts import Item
 from course_utils.record.ledger import load_grades, open_ledger
 
@@ -130,6 +131,12 @@ def test_items_stay_with_a_mark_when_the_points_change(desk, decision, score, th
     assert scores(desk.course)["s001"] == score
     EditItem("ta", WHY, replace(FACTOR, points=-1), replace(FACTOR, points=0), 1, True).apply(desk)
     assert scores(desk.course)["s001"] == then
+
+
+def test_a_cause_that_holds_several_questions_is_listed_once(desk):
+    alias, doubts = desk.alias("s002"), [Doubt("held", question, "no memory") for question in (CHECK, WHY)]
+    desk.grades[alias] = replace(desk.grades[alias], doubts=doubts)
+    assert [list(one["versions"]) for one in views.pending(desk) if one["kind"] == "held"] == [[alias]]
 
 
 def test_a_held_score_is_settled_and_the_decision_undone(desk):

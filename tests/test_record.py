@@ -273,6 +273,8 @@ def test_a_choice_of_file_that_could_have_cost_points_withholds_the_score(tmp_pa
 
     type_in(course, "other-words", score=2)
     (course.submitted("other-code", HW) / "hw.ipynb").unlink()
+    listed = run(course.root, "course", "settle", HW).stdout
+    assert f"Not final until `course grade {HW}`:\n  no score: not graded (other-code)" in listed
     regrade(course)
     assert "Settled for 3 students" in run(course.root, "course", "settle", HW, "--chosen-file").stdout
     assert [finals(course)[student] for student in withheld] == [0, 20, 0, 22, 0]

@@ -10,7 +10,11 @@ from ordinary import NAME, answer, asserts, filled, hand_in, hidden, write_cours
 from course_utils.classroom import rerun
 from course_utils.classroom.connect import connect
 from course_utils.classroom.feedback import give_feedback
+from course_utils.classroom.planning import make_plan
 from course_utils.classroom.release import generate
+from course_utils.grading.work import Work
+from course_utils.publishing.gradescope_run import results_for
+from course_utils.record.assignment import Assignment
 from course_utils.record.course import open_course
 from course_utils.record.ledger import load_grades
 from course_utils.sandbox.backend import CannotConfine
@@ -120,3 +124,18 @@ def test_nbgrader_runs_it_too_and_names_work_whose_files_are_gone(course):
     assert "wrong: the files that were graded are gone" in log
     assert "777" in (course.feedback("draws", NAME) / f"{NAME}.html").read_text()
     assert LEFT_OUT in (course.feedback("wrong", NAME) / f"{NAME}.html").read_text()
+
+
+def test_a_page_says_which_failed_tests_have_a_hidden_part(first_time):
+    counts = {student: page.count("has a hidden part") for student, page in first_time[1].items()}
+    assert (counts["wrong"], counts["silent"]) == (2, 0)
+
+
+def test_gradescope_says_why_a_test_failed_only_above_the_first_hidden_one(tmp_path):
+    cells = [answer("zero", "w = 1"), asserts("t0", "assert w, 'w is zero'"), *CELLS]
+    course = open_course(write_course(tmp_path, cells))
+    released = json.loads(generate(course, NAME)[f"{NAME}.ipynb"])
+    notebook = filled(released, zero="w = 0", first="x = 5", second="y = 2", third="raise Exception(word)")
+    work = Work({f"{NAME}.ipynb": json.dumps(notebook).encode()})
+    results = results_for(make_plan(Assignment(course, NAME)), work)
+    assert "w is zero" in results["tests"][0]["output"] and SECRET not in json.dumps(results)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from course_utils.errors import CourseError
+
 
 @click.command()
 @click.argument("name")
@@ -77,6 +79,8 @@ def verify(lesson: str | None, seeds: int, only: str | None, verbose: bool) -> i
 
     course = open_course()
     names = [course.find_lesson(lesson)] if lesson else course.lessons()
+    if not names:
+        raise CourseError("source/ holds no assignment to verify. `course new NAME` starts one.")
     assignments = [Assignment(course, name) for name in names]
     faults = 0
     for one in assignments:

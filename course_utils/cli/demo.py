@@ -13,8 +13,9 @@ import click
 def demo(context: click.Context, folder: Path, students: int, unconfined: bool) -> int:
     """Take a made-up class through a whole week, in a course folder of its own.
 
-    It makes a Canvas download for two lessons, and then runs the commands that you would. DIR is course-demo
-    by default; an earlier demo there is replaced, and anything else is left alone.
+    Run it in a clone of this project. It makes a Canvas download for two of the lessons, and then runs the
+    commands that you would. DIR is course-demo by default; an earlier demo there is replaced, and anything
+    else is left alone.
 
     Exits 1 if a score or a named mistake is not the one that was put in.
     """

@@ -3,7 +3,7 @@
 import click
 
 from course_utils.errors import CourseError
-from course_utils.wording import counted
+from course_utils.wording import counted, some_of
 
 
 @click.command()
@@ -71,6 +71,9 @@ def settle(
             lines.append(f"Settled for {counted(count, 'student')}.")
         grades = ledger.grades()
         lines += [*settling.dropped(ledger), *settling.waiting(lesson, grades)]
+    for (cause, needs_grading), group in settling.unscored(grades).items():
+        step = f"`course grade {lesson}`" if needs_grading else "they hand in again"
+        lines += [f"Not final until {step}:", f"  {cause} ({some_of([one.student for one in group])})"]
     final = sum(grade.final_score is not None for grade in grades)
     click.echo("\n".join([*lines, f"{lesson}: {final} of {len(grades)} scores are final."]))
 

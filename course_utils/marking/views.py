@@ -1,7 +1,6 @@
 """What the page is told about a class. No student is named until the marker asks."""
 
 import hashlib
-from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
@@ -12,6 +11,7 @@ from course_utils.notebook.questions import Question
 from course_utils.pages.markup import markdown
 from course_utils.record.doubts import Doubt
 from course_utils.record.grades import Grade
+from course_utils.record.settle import unscored
 
 Json = dict[str, Any]
 
@@ -129,21 +129,15 @@ def _doubt(doubt: Doubt) -> Json:
 def pending(desk: Desk) -> list[Json]:
     """Each cause that keeps scores from being final, with whom it holds up."""
     desk.catch_up()
-    causes: dict[Doubt, dict[str, str]] = defaultdict(dict)
-    unscored: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    causes: dict[str, Json] = {}  # by their words, as one decision settles a held cause for every question
     for alias, grade in sorted(desk.grades.items()):
         for doubt in grade.doubts:
-            causes[doubt][alias] = grade.card.work[:12]
-        if grade.status != "graded" and not grade.is_excused:
-            kind = "regrade" if grade.status in ("not_graded", "grader_error") else "unscored"
-            unscored[kind, f"no score: {grade.status.replace('_', ' ')}"][alias] = ""
-    return [
-        *(_doubt(doubt) | {"question": doubt.question, "versions": who} for doubt, who in causes.items()),
-        *(
-            {"kind": kind, "text": text, "decisions": {}, "versions": who}
-            for (kind, text), who in unscored.items()
-        ),
-    ]
+            cause = _doubt(doubt) | {"question": doubt.question, "versions": {}}
+            causes.setdefault(doubt.describe(), cause)["versions"][alias] = grade.card.work[:12]
+    for (text, needs_grading), group in unscored(list(desk.grades.values())).items():
+        kind, who = "regrade" if needs_grading else "unscored", sorted(desk.alias(g.student) for g in group)
+        causes[text] = {"kind": kind, "text": text, "decisions": {}, "versions": dict.fromkeys(who, "")}
+    return list(causes.values())
 
 
 def names(desk: Desk) -> dict[str, str]:

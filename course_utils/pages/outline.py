@@ -27,10 +27,11 @@ class Outline:
     lesson: str
     title: str
     sections: list[Section]
+    partly_hidden: set[str]  # the keys of the cells that students did not get whole
 
     def titles(self, keys: list[str]) -> list[str]:
         """In the lesson's order. One that is no section's keeps its name, and comes last."""
-        known = {section.id: section.title for section in self.sections if section.id in keys}
+        known = {s.id: f"`{s.id}`" if s.title == s.id else s.title for s in self.sections if s.id in keys}
         return [*known.values(), *(key for key in keys if key not in known)]
 
 
@@ -48,7 +49,13 @@ def read_outline(assignment: Assignment) -> Outline:
                 sections.append(Section(key, title, cell.kind == "code", prompt, questions))
     first = assignment.notebooks.get(assignment.name, [])[:1] if count == 1 else []
     heading = first and first[0].kind == "markdown" and re.match(r"# +(.+)", first[0].source)
-    return Outline(assignment.name, heading[1] if heading else assignment.name, sections)
+    hidden = {
+        key_of(name, cell.grade_id, count)
+        for name, cells in assignment.notebooks.items()
+        for cell, released in zip(cells, assignment.released[name], strict=True)
+        if cell.source != released.source
+    }
+    return Outline(assignment.name, heading[1] if heading else assignment.name, sections, hidden)
 
 
 def _last_section(text: str) -> tuple[str, str]:

@@ -77,9 +77,11 @@ def _why_withheld(plan: Plan, card: Scorecard) -> str:
     if rivals := [repr(path) for path, questions in card.rivals.items() if unsettled.intersection(questions)]:
         return f"Better answers may be in {', '.join(rivals)}. Hand in only the right notebook."
     if held := [result.held for result in card.exercises.values() if result.held]:
+        click.echo(f"For the instructor: {held[0]!a}")
+        cause = held[0].partition("; ")[0]  # without its cure
         so_far = "" if hidden else f" has earned {card.score:g} so far, and"
         return (
-            f"It{so_far} lost points to a limit of the grader's: {held[0]}. "
+            f"It{so_far} lost points to a limit of the grader's: {cause}. "
             "Please tell your instructor, or do without that and hand it in again."
         )
     return ""
@@ -92,7 +94,7 @@ def _test(plan: Plan, card: Scorecard, question: Question) -> Results:
         "score": result.score,
         "max_score": result.max_score,
         "status": "passed" if result.state == "passed" else "failed",
-        "output": result.message if question.explains else result.headline,
+        "output": result.message,
         "visibility": "after_published" if name in _hidden_tests(plan) else "visible",
     }
     if question.id in card.unmarked:

@@ -121,6 +121,16 @@ def waiting(lesson: str, grades: list[Grade], kinds: Collection[str] = ()) -> It
     last = ""
     for (remedy, cause), students in sorted(causes.items()):
         if remedy != last:
-            yield f"Not final until `{remedy}`:"
+            yield f"Not final until {remedy}:"
         yield f"  {cause} ({some_of(list(students))})"
         last = remedy
+
+
+def unscored(grades: list[Grade]) -> dict[tuple[str, bool], list[Grade]]:
+    """Work with no score at all: by the cause, and by whether grading again would give it one."""
+    groups = defaultdict(list)
+    for grade in grades:
+        if grade.status != "graded" and not grade.is_excused:
+            cause = f"no score: {grade.status.replace('_', ' ')}"
+            groups[cause, grade.status in ("not_graded", "grader_error")].append(grade)
+    return groups

@@ -31,6 +31,7 @@ function line(cause) {
     ...Object.entries(cause.decisions).map(([decision, words]) => button(words, () => desk.settle(cause, decision, cause.versions))),
     cause.kind === "regrade" && button("Grade now", grade),
     ...(cause.kind === "time" ? who.slice(0, LISTED).map(timeForm) : []),
+    cause.kind === "file" && make("em", { className: "quiet" }, "Or leave only the right notebook in submitted/, and grade again."),
     cause.kind === "unscored" && make("em", { className: "quiet" }, "They need to hand in again."));
 }
 
