@@ -15,7 +15,8 @@ from course_utils.grading.work import read_work
 from course_utils.lms.archive import zip_entries
 from course_utils.lms.downloads import recognise
 from course_utils.lms.intake import import_download
-from course_utils.lms.plain import Known, sort_plain
+from course_utils.lms.owners import Owners
+from course_utils.lms.plain import sort_plain
 from course_utils.lms.unpack import unpack
 
 NB = f"{REGRESSION}.ipynb"
@@ -29,7 +30,7 @@ def entries(files):
 
 def attempts(files):
     found = entries(files)
-    return recognise(found, {NB}) or sort_plain(found, "download", Known(REGRESSION, [REGRESSION]))
+    return recognise(found, {NB}) or sort_plain(found, "download", Owners(REGRESSION, [REGRESSION]))
 
 
 def owners(files):
@@ -79,7 +80,7 @@ def test_a_copy_is_the_same_students(copy, end):
 def test_numbered_files_are_not_merged():
     assert owners(["team (1).ipynb", "team (2).ipynb"]) == {"team (1)": 1, "team (2)": 1}
     with pytest.raises(CourseError, match="may be several students'"):
-        attempts(["hw.ipynb", "hw (1).ipynb", "hw (2).ipynb"])
+        attempts(["lab.ipynb", "lab (1).ipynb", "lab (2).ipynb"])
 
 
 def test_the_walk_follows_no_link_and_outlives_a_folder(tmp_path):

@@ -77,51 +77,6 @@ def test_each_format_is_placed_and_importing_again_changes_nothing(course, name,
     assert read_identities(course)[REGRESSION] == identities
 
 
-@pytest.fixture
-def taught(course):
-    """An assignment whose notebooks are not named after it, and a class that has handed it in."""
-    course.source("ps").mkdir()
-    for name in ("part1", "part2"):
-        (course.source("ps") / f"{name}.ipynb").write_text('{"cells": [], "metadata": {}, "nbformat": 4}')
-    take(course, {"s001/part1.ipynb": "old", "s002/part1.ipynb": "2"}, "ps")
-    return course
-
-
-@pytest.mark.parametrize(
-    "names",
-    [
-        ["part1.ipynb", "part2.ipynb"],
-        ["part1.ipynb", "part1 (1).ipynb"],
-        ["part1.ipynb", "part1_final.ipynb"],
-        ["s001.ipynb", "draft.ipynb"],
-        ["final.ipynb"],
-    ],
-)
-@pytest.mark.parametrize(
-    ("download", "folder"), [("late", "s001/"), ("late", "week 1/S001/"), ("s001", "s001/"), ("s001", "")]
-)
-def test_one_students_late_work_invents_no_student(taught, names, download, folder):
-    path = taught.root.parent / f"{download}.zip"
-    path.write_bytes(zipped({folder + name: name for name in names}))
-    assert intake.import_download(taught, "ps", path).outcomes == {"s001": "replaced"}
-    assert sorted(held(taught, "ps")["s001"].values()) == sorted(name.encode() for name in names)
-
-
-def test_a_notebook_with_the_assignments_own_name_is_nobodys(taught):
-    assert take(taught, {"s003/part1.ipynb": "1", "s003/part2.ipynb": "2"}, "ps").outcomes == {"s003": "new"}
-    report = take(taught, {"part1.ipynb": "the handout", "s004.ipynb": "4"}, "ps")
-    assert report.outcomes == {"s004": "new"} and "'part1.ipynb'" in report.unplaced[0]
-
-
-def test_a_students_folder_that_could_be_a_class_is_refused(taught):
-    before = held(taught, "ps")
-    with pytest.raises(CourseError, match="'s001' is a student's id"):
-        take(taught, {"s001/final.ipynb": "1", "s001/v2.ipynb": "2"}, "ps")
-    assert held(taught, "ps") == before
-    outcomes = take(taught, {"s001/s002.ipynb": "2 again", "s001/s003.ipynb": "3"}, "ps").outcomes
-    assert outcomes == {"s002": "replaced", "s003": "new"}
-
-
 def test_a_pdf_or_a_broken_or_oversized_zip_gets_a_folder_and_stops_nobody(course, monkeypatch):
     monkeypatch.setattr(unpack, "_ROOM", 5000)
     big = zipped({NB: "1", "data.csv": "0" * 9000})

@@ -340,6 +340,36 @@ def test_late_work_with_no_time_waits_for_one(tmp_path):
         give_times(ledger, {"a_1": "01/02/2030 10:00"})
 
 
+def test_moodles_time_is_not_that_of_work_that_came_apart(tmp_path):
+    course, work = small_course(tmp_path), notebook(why=BLANK)
+    download(course, {moodle(3): notebook(WRONG, BLANK), moodle(4): work})
+    download(course, {"Student 3.ipynb": work})
+    regrade(course)
+    edit_policy(course, HW, PENALTY, {})
+    (tmp_path / "sheet.csv").write_text(
+        "Identifier,Full name,Status,Grade,Last modified (submission),Last modified (grade)\n"
+        'Participant 3,Student 3,Submitted,,"Wednesday, 9 January 2030, 9:00 AM",-\n'
+        'Participant 4,Student 4,Submitted,,"Friday, 11 January 2030, 9:00 AM",-\n'
+    )
+    run(tmp_path, "course", "deadline", HW, "--times", "sheet.csv")
+    assert finals(course) == {"student_3": None, "student_4": 18}
+    by_name = "--handed-in", "Student 3", "2030-01-12 09:00", "--extend", "STUDENT_4", "1 day"
+    run(tmp_path, "course", "deadline", HW, *by_name)
+    assert finals(course) == {"student_3": 16, "student_4": 20}
+
+
+def test_an_attempt_that_lacks_what_an_earlier_one_had_is_not_final(tmp_path):
+    course = small_course(tmp_path)
+    download(course, {"s001.ipynb": notebook(), "s002.ipynb": notebook(why=None)})
+    regrade(course)
+    decide(course, "absent", "count")
+    download(course, {"s001.ipynb": notebook(why=None)})
+    regrade(course)
+    assert (doubts(course), finals(course)) == (["file"], {"s001": None, "s002": 20})
+    decide(course, "file", "count")
+    assert finals(course)["s001"] == 20
+
+
 def test_a_due_date_that_nbgrader_may_have_misread_holds_the_score(tmp_path):
     course = small_course(tmp_path)
     course.config.LateSubmissionPlugin.penalty_method = "zero"

@@ -56,15 +56,22 @@ def deadline(
     course = open_course()
     lesson = course.find_lesson(lesson)
     changes = {key: text for key, text in settings.items() if text is not None}
+    if extend or handed_in:
+        from course_utils.lms.owners import Owners
+
+        owners = Owners.of(course, lesson)
+        extend, handed_in = (
+            tuple((owners.student(s) or s, t) for s, t in pairs) for pairs in (extend, handed_in)
+        )
     with open_ledger(Assignment(course, lesson)) as ledger:
         if changes or extend:
             edit_policy(course, lesson, changes, dict(extend))
         ledger.refresh()
         if times:
-            from course_utils.lms.times import read_times
+            from course_utils.lms.times import read_times, sent_apart
 
             identities = {grade.student: grade.identity for grade in ledger.grades()}
-            give_times(ledger, read_times(times, identities, ledger.deadline.policy.zone))
+            give_times(ledger, read_times(times, identities, ledger.deadline.policy.zone, sent_apart(ledger)))
         give_times(ledger, dict(handed_in))
         shown = ledger.deadline.describe({grade.student: grade.lateness for grade in ledger.grades()})
     click.echo(shown)

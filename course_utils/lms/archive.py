@@ -48,9 +48,10 @@ class Entry:
 
 @contextmanager
 def open_download(path: Path) -> Iterator[list[Entry]]:
+    name = unicodedata.normalize("NFC", path.name)
     if path.is_dir():
         yield _folder_entries(path)
-    elif (lone := Entry(path.name, (path.name,), path.stat().st_size, partial(FileIO, path))).is_notebook:
+    elif (lone := Entry(name, (name,), path.stat().st_size, partial(FileIO, path))).is_notebook:
         yield [lone]
     else:
         try:

@@ -1,6 +1,7 @@
 """Reading a download's attempts into the record."""
 
 import os
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,8 @@ from course_utils.lms.archive import UNREADABLE, Entry, open_download
 from course_utils.lms.downloads import RECEIPT, Attempts, recognise
 from course_utils.lms.likeness import require_this_lesson
 from course_utils.lms.names import assign_ids
-from course_utils.lms.plain import Known, sort_plain
+from course_utils.lms.owners import Owners
+from course_utils.lms.plain import sort_plain
 from course_utils.lms.unpack import unpack
 from course_utils.record import history
 from course_utils.record.assignment import Assignment
@@ -22,6 +24,7 @@ from course_utils.record.facts import Attempt
 from course_utils.record.identity import Identity
 from course_utils.record.imports import follow, record_import
 from course_utils.record.timestamps import TIMESTAMP
+from course_utils.wording import some_of
 
 MAX_TOTAL = 10 * 2**30
 _SAMPLE = 25  # students, whose notebooks tell which lesson a download is for
@@ -35,6 +38,7 @@ class Intake:
     outcomes: dict[str, str] = field(default_factory=dict)  # new, replaced, unchanged, older or no notebook
     attempts: list[Attempt] = field(default_factory=list)
     unplaced: list[str] = field(default_factory=list)
+    newcomers: list[str] = field(default_factory=list)  # to the course, and known only by a file's name
     undo: str = ""  # the command that takes it back
     size: int = 0  # unpacked so far
 
@@ -48,7 +52,9 @@ class Intake:
         lines += sorted(f"  {one.student}: {note}" for one in self.attempts for note in one.identity.notes)
         if self.unplaced:
             lines += ["Not placed with any student:", *(f"  {line}" for line in self.unplaced)]
-        if "replaced" in self.outcomes.values():
+        if self.newcomers:
+            lines.append(f"New to this course, by their files' names: {some_of(sorted(self.newcomers))}.")
+        if self.newcomers or "replaced" in self.outcomes.values():
             lines.append(f"To take this import back: {self.undo}")
         return "\n".join(lines)
 
@@ -61,8 +67,8 @@ def import_download(course: Course, lesson: str, path: Path) -> Intake:
         return Intake("submitted/", dict.fromkeys(course.students(lesson), "unchanged"))
     assignment, lesson_files = Assignment(course, lesson), set(os.listdir(course.source(lesson)))
     with course.lock(), open_download(path) as entries:
-        usable = [entry for entry in entries if not entry.refusal]
-        attempts = recognise(usable, lesson_files) or sort_plain(usable, path.stem, _known(assignment))
+        owners = Owners.of(course, lesson)
+        attempts = _sort(path, [entry for entry in entries if not entry.refusal], lesson_files, owners)
         if not attempts:
             raise CourseError(
                 f"{path.name} holds no student's work for {lesson}. It should be an LMS's download, or hold "
@@ -78,14 +84,20 @@ def import_download(course: Course, lesson: str, path: Path) -> Intake:
         follow(assignment)
         report.attempts = list(_keep_attempts(course, lesson, attempts, lesson_files, report))
         number, report.outcomes = record_import(assignment, report.source, report.attempts)
+    if owners.has_students and not lms:
+        report.newcomers = [student for student in report.outcomes if not owners.student(student)]
     return replace(report, undo=f"course undo {lesson} {number}")
 
 
-def _known(assignment: Assignment) -> Known:
-    course = assignment.course
-    lessons, notebooks = course.lessons(), course.source(assignment.name).glob("*.ipynb")
-    students = {student.casefold() for lesson in lessons for student in course.students(lesson)}
-    return Known(assignment.name, lessons, [path.stem for path in notebooks], students)
+def _sort(path: Path, entries: list[Entry], lesson_files: set[str], owners: Owners) -> Attempts:
+    """What is named may itself be one student's folder out of an LMS's download."""
+    name = unicodedata.normalize("NFC", path.resolve().name if path.is_dir() else path.stem)
+    within = [entry.at(name, *entry.parts) for entry in entries] if path.is_dir() else []
+    return (
+        recognise(entries, lesson_files)
+        or recognise(within, lesson_files)
+        or sort_plain(entries, name, owners)
+    )
 
 
 def _unplaced(entries: list[Entry], attempts: Attempts) -> list[str]:

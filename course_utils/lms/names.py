@@ -43,7 +43,10 @@ def _cut(text: str, size: int) -> str:
 
 
 def assign_ids(course: Course, lesson: str, people: Iterable[Identity]) -> dict[Identity, str]:
-    """A student id for each: the one they had before, or one that is nobody else's in any letter case."""
+    """A student id for each: the one they had before, or one that is nobody else's in any letter case.
+
+    A plain file that is named with a student's id is that student's.
+    """
     people = sorted(people, key=lambda who: (safe_id(who.id) != who.id, len(who.id), who.id))
     everywhere = read_identities(course)
     here = everywhere.get(lesson, {})
@@ -70,16 +73,12 @@ def assign_ids(course: Course, lesson: str, people: Iterable[Identity]) -> dict[
             free = next(
                 s
                 for s in options
-                if s.casefold() not in taken and _may_be(who, owners[s.casefold(), who.lms])
+                if s.casefold() not in taken
+                and (not owners[s.casefold(), who.lms] or (s == first and not who.lms))
             )
             ids[who] = spelling.get(free.casefold(), free)
             taken.add(free.casefold())
     return ids
-
-
-def _may_be(who: Identity, ids: set[str]) -> bool:
-    """A plain file's name is typed by hand, so its letter case tells nobody apart."""
-    return all(not who.lms and one.casefold() == who.id.casefold() for one in ids)
 
 
 def _aliases(who: Identity, sought: bool = False) -> list[tuple[str, str]]:

@@ -1,79 +1,119 @@
-"""Downloads that are just files: one for each student, a folder for each, or nbgrader's submitted/."""
+"""Downloads that are just files: one for each student, a folder for each, or nbgrader's submitted/.
 
-import re
+Their names are typed by hand. Where they could invent a student or merge two, the download is refused.
+"""
+
 from collections import Counter, defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from course_utils.errors import CourseError
 from course_utils.lms.archive import Entry, unwrapped
 from course_utils.lms.downloads import Attempts, best_sorting
-from course_utils.lms.names import safe_id
+from course_utils.lms.owners import COPY, Owners
 from course_utils.lms.unpack import without_zips
 from course_utils.record.identity import Identity
 
 _WRONG_KIND = {".pdf", ".html", ".py", ".docx", ".rar", ".7z"}  # what students hand in by mistake
 _SECTIONS = 10  # more zips than this are students', and are not opened twice
-_COPY = re.compile(r"^Copy of |( ?\(\d\d?\)|( - |[ -])[Cc]opy ?\d?)+$")  # what a second saving adds
+_SHORTEST_ID = 3  # characters. In a student's folder, a shorter name is more likely a question's number
+
+Files = dict[str, list[Entry]]  # by owner
 
 
-@dataclass(frozen=True)
-class Known:
-    """The names that the course has already, by which a download's are told apart."""
-
-    lesson: str
-    lessons: Collection[str]
-    notebooks: Collection[str] = ()  # the lesson's, without .ipynb
-    students: Collection[str] = ()  # casefolded
-
-    def is_student(self, name: str) -> bool:
-        return safe_id(_COPY.sub("", name)).casefold() in self.students
-
-    def owner(self, entry: Entry) -> str:
-        """Whose it is by its name, less the lesson's, so that a student stays one across lessons."""
-        if entry.parts[1:]:
-            return entry.parts[0]
-        stem = re.sub(r"(?i)\.ipynb", "", PurePosixPath(entry.parts[0]).stem)
-        rests = [_without(name, stem) for name in (self.lesson, *self.notebooks)]
-        return rests[0] if all(rests) else ""
-
-    def others(self, folder: str, entries: list[Entry]) -> list[str]:
-        """The owners that the entries' names give, but for the student whose folder it is."""
-        own = folder.casefold() if self.is_student(folder) else ""
-        return [one for one in map(self.owner, entries) if _COPY.sub("", one).casefold() not in ("", own)]
-
-
-def _without(name: str, stem: str) -> str:
-    rest, found = re.subn(rf"[\s_-]*(?<![^\W_]){re.escape(name)}(?![^\W_])[\s_-]*", " ", stem, flags=re.I)
-    return "" if found and re.fullmatch(r"(?i)\s*(copy( of |\d*))?\s*(\(\d+\))?", rest) else rest.strip()
-
-
-def sort_plain(entries: list[Entry], download: str, known: Known) -> Attempts:
+def sort_plain(entries: list[Entry], download: str, owners: Owners) -> Attempts:
     """Each student's files. Those in nbgrader's layout keep the lesson as their first folder."""
-    if known.is_student(download) and not any(map(known.is_student, known.others(download, entries))):
+    entries = _without_wrappers(entries, download, owners)
+    work = list(filter(_is_work, entries))
+    nameless = [entry for entry in work if not owners.of_entry(entry)]
+    for entry in nameless[:_SECTIONS]:
+        _refuse_a_class(entry.parts[0], without_zips([entry], (), []))
+    if work and 2 * len(nameless) >= len(work):
+        raise CourseError(
+            f"In {download!r}, {nameless[0].origin!r} is named after no student, so it may be anybody's. "
+            "Name each notebook after its student, or give each a folder inside the one that you name."
+        )
+    files = _by_owner(entries, owners)
+    opened = {
+        name: without_zips(own, (), []) if len(files) <= _SECTIONS else own for name, own in files.items()
+    }
+    for name, own in opened.items():
+        _refuse_a_class(name, own)
+    strangers = {
+        name: own
+        for name, own in opened.items()
+        if not owners.student(name) and not _is_laid_out(own, owners)
+    }
+    _refuse_groups(strangers, len(files), owners)
+    _refuse_near_misses(strangers, set(map(owners.student, files)), owners)
+    return _with_copies(files)
+
+
+def _without_wrappers(entries: list[Entry], download: str, owners: Owners) -> list[Entry]:
+    """A lone folder wraps the class, unless it holds what one student would hand in."""
+    sender = owners.student(owners.of_name(download))
+    if sender and any(not e.parts[1:] or owners.student(owners.of_entry(e)) != sender for e in entries):
         entries = [entry.at(download, *entry.parts) for entry in entries]
-    entries = _without_wrappers(entries, download, known)
-    attempts: Attempts = defaultdict(list)
+    while True:
+        tops = {e.parts[0] for e in entries if len(e.parts) > 1 or _is_work(e)}
+        inside = unwrapped([entry for entry in entries if entry.parts[0] in tops])
+        if not inside:
+            return entries
+        folder, work = tops.pop(), [entry for entry in inside if _is_work(entry)]
+        owner, named = owners.of_name(folder), list(filter(None, map(owners.of_entry, work)))
+        is_laid_out = any(len(entry.parts) > 1 and entry.parts[0] in owners.lessons for entry in inside)
+        if student := owners.student(owner):
+            others = {name for name in named if owners.student(name) != student}
+            is_many = len(others) > 1 and 2 * len(others) > len(work)
+            if not is_laid_out and (odd := _students_in(work, owners) - {student} or (is_many and others)):
+                raise CourseError(
+                    f"{folder!r} is named after a student, but holds what may be another's: {min(odd)!r}. If "
+                    f"all is {student}'s, put it in {student}/{owners.lesson}/. If not, rename {folder!r}."
+                )
+            return entries
+        several = len({entry.parts[0] for entry in work}) > 1 or any(entry.parts[1:] for entry in work)
+        is_class = folder.lower() == download.lower() or (several and not is_laid_out)
+        if owner and not (is_class and 2 * len(named) > len(work)):
+            return entries
+        entries = inside
+
+
+def _by_owner(entries: list[Entry], owners: Owners) -> Files:
+    folders: Files = defaultdict(list)
+    files: Files = defaultdict(list)
     for entry in entries:
-        if len(entry.parts) > 1:
-            attempts[Identity(id=entry.parts[0])].append(entry.at(*entry.parts[1:]))
-    for who, files in attempts.items():
-        folders = [(file.parts[0] if len(file.parts) > 1 else "", file) for file in files]
-        this_lesson = [file for folder, file in folders if folder == known.lesson]
-        attempts[who] = this_lesson or [file for folder, file in folders if folder not in known.lessons]
+        if entry.parts[1:]:
+            folders[entry.parts[0]].append(entry.at(*entry.parts[1:]))
+    for name, inside in folders.items():
+        tops = [(entry.parts[0] if entry.parts[1:] else "", entry) for entry in inside]
+        this_lesson = [entry for top, entry in tops if top == owners.lesson]
+        files[owners.of_name(name)] += this_lesson or [
+            entry for top, entry in tops if top not in owners.lessons
+        ]
     loose = [entry for entry in entries if len(entry.parts) == 1]
     work = [entry for entry in loose if _is_work(entry)]
     # Beside folders alone, a loose PDF is more likely the assignment sheet than a student's work.
-    if work or not attempts:
+    if work or not folders:
         work += [entry for entry in loose if PurePosixPath(entry.parts[0]).suffix.lower() in _WRONG_KIND]
-    owners = {known.owner(entry) for entry in work} - {""}
+    names = set(map(owners.of_entry, work))
     for entry in loose:
-        if (owner := known.owner(entry)) in owners:
-            attempts[Identity(id=owner)].append(entry)
-    for who, files in attempts.items():
-        _refuse_a_class(who.id, without_zips(files, (), []) if len(attempts) <= _SECTIONS else files)
-    return _with_copies({who.id: files for who, files in attempts.items() if files})
+        if (name := owners.of_entry(entry)) in names:
+            files[name].append(entry)
+    return {name: own for name, own in files.items() if name and own}
+
+
+def _is_work(entry: Entry) -> bool:
+    return entry.parts[-1].lower().endswith(".zip") or entry.is_notebook
+
+
+def _is_laid_out(files: list[Entry], owners: Owners) -> bool:
+    """As nbgrader's STUDENT/LESSON/, which leaves no doubt."""
+    return all(file.parts[1:] and file.parts[0] == owners.lesson for file in files)
+
+
+def _students_in(files: list[Entry], owners: Owners) -> set[str]:
+    """The course's students after whom a piece of work is named, or a folder that holds one."""
+    steps = (file.at(*file.parts[n:]) for file in files if _is_work(file) for n in range(len(file.parts)))
+    return {owners.student(name) for name in map(owners.of_entry, steps) if len(name) >= _SHORTEST_ID} - {""}
 
 
 def _refuse_a_class(name: str, files: list[Entry]) -> None:
@@ -86,9 +126,35 @@ def _refuse_a_class(name: str, files: list[Entry]) -> None:
         )
 
 
-def _with_copies(files: dict[str, list[Entry]]) -> Attempts:
+def _refuse_groups(strangers: Files, size: int, owners: Owners) -> None:
+    """Sections, say. What many folders have, such as `extra.ipynb`, is no student's name."""
+    inside = {
+        name: {one for one in map(owners.of_entry, filter(_is_work, own)) if one and name not in one}
+        for name, own in strangers.items()
+    }
+    counts = Counter(one for names in inside.values() for one in names)
+    unique = {name: {one for one in names if counts[one] == 1} for name, names in inside.items()}
+    groups = {name: names for name, names in unique.items() if len(names) > 1}
+    for name, own in strangers.items():
+        if names := _students_in(own, owners) or (groups.get(name) if 2 * len(groups) > size else None):
+            raise CourseError(
+                f"{name!r} would be a new student, but holds what may be another's work: {min(names)!r}. "
+                f"Name it by itself. If it is one student's, give it as {name}/{owners.lesson}/ in a folder."
+            )
+
+
+def _refuse_near_misses(strangers: Files, present: set[str], owners: Owners) -> None:
+    for name in strangers:
+        if alike := owners.alike(name) - present:
+            raise CourseError(
+                f"{name!r} would be a new student, but may be {min(alike)}. Name the work after that student "
+                f"or, for a new one, give it as {name}/{owners.lesson}/ in a folder."
+            )
+
+
+def _with_copies(files: Files) -> Attempts:
     """`s001 (1)` is s001's. But `team (1)` and `team (2)`, with no `team`, are two."""
-    originals = {name: _COPY.sub("", name) or name for name in files}
+    originals = {name: COPY.sub("", name) or name for name in files}
     sizes = Counter(originals.values())
     attempts: Attempts = defaultdict(list)
     for name, original in originals.items():
@@ -99,31 +165,3 @@ def _with_copies(files: dict[str, list[Entry]]) -> Attempts:
             )
         attempts[Identity(id=original if original in files or sizes[original] == 1 else name)] += files[name]
     return attempts
-
-
-def _is_work(entry: Entry) -> bool:
-    return entry.parts[-1].lower().endswith(".zip") or entry.is_notebook
-
-
-def _without_wrappers(entries: list[Entry], download: str, known: Known) -> list[Entry]:
-    """A lone folder wraps the class, unless it holds what one student would hand in."""
-    wrappers = {download.lower(), known.lesson.lower(), "submitted", "submissions"}
-    while True:
-        tops = {e.parts[0] for e in entries if len(e.parts) > 1 or _is_work(e)}
-        inside = unwrapped([entry for entry in entries if entry.parts[0] in tops])
-        if not inside:
-            return entries
-        folder, work = tops.pop(), [entry for entry in inside if _is_work(entry)]
-        is_student, owners = known.is_student(folder), known.others(folder, work)
-        wrapper = folder.lower() in wrappers and not is_student
-        laid_out = any(len(entry.parts) > 1 and entry.parts[0] in known.lessons for entry in inside)
-        several = len({entry.parts[0] for entry in work}) > 1 or any(entry.parts[1:] for entry in work)
-        if 2 * len(owners) <= len(work) or not (wrapper or (several and not laid_out)):
-            return entries
-        if is_student and not any(map(known.is_student, owners)):
-            raise CourseError(
-                f"{folder!r} is a student's id, but what it holds is named as if for others, such as "
-                f"{owners[0]!r}. If it is that student's work, put it in submitted/ and grade with no "
-                "download. If it is a class's, rename it."
-            )
-        entries = inside

@@ -1,7 +1,7 @@
 """When each student handed in, from Moodle's grading worksheet or from a table of students and times."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import UTC, tzinfo
 from pathlib import Path
 
@@ -11,7 +11,9 @@ from course_utils.lms.dates import in_english
 from course_utils.lms.fill import row_keys
 from course_utils.lms.roster import Roster, StudentRow, login_keys, match
 from course_utils.lms.sheet import Row, Sheet, cell, read_sheet, with_columns
+from course_utils.record.facts import Attempt
 from course_utils.record.identity import Identity
+from course_utils.record.ledger import Ledger
 from course_utils.record.timestamps import read_time
 
 _STUDENT = ("student", "student id", "id", "user id", "username", "login", "email", "email address", "name")
@@ -20,8 +22,24 @@ _EXPECTED = "a Moodle grading worksheet, or a table with the columns student and
 _plain_header = with_columns(_STUDENT, (*_TIME, "date"))
 
 
-def read_times(path: Path, identities: Mapping[str, Identity], zone: tzinfo | None = None) -> dict[str, str]:
-    """Each student's time, as text that `read_time` reads. Those for whom the file has none are left out."""
+def sent_apart(ledger: Ledger) -> set[str]:
+    """The students whose work came as plain files, in place of what an LMS had from them."""
+    students = set()
+    for student, log in ledger.of(Attempt).items():
+        current = ledger.attempts(student).current
+        sources = {one.identity.lms for one in log if one.source and current and one.work == current.work}
+        if current and current.identity.lms and sources == {""}:
+            students.add(student)
+    return students
+
+
+def read_times(
+    path: Path, identities: Mapping[str, Identity], zone: tzinfo | None = None, apart: Collection[str] = ()
+) -> dict[str, str]:
+    """Each student's time, as text that `read_time` reads. Those for whom the file has none are left out.
+
+    So are those `apart`, if it is Moodle's: its time is that of other work.
+    """
     sheet = read_sheet(path, _find_header, _EXPECTED)
     columns: list[int | None]
     if _plain_header([sheet.header]) is None:
@@ -29,7 +47,7 @@ def read_times(path: Path, identities: Mapping[str, Identity], zone: tzinfo | No
         rows, columns = roster.rows, [_submission_column(roster)]
         keys = {student: row_keys("moodle", roster, student, who) for student, who in identities.items()}
     else:
-        rows, columns = _plain_rows(sheet)
+        (rows, columns), apart = _plain_rows(sheet), ()
         keys = {student: _plain_keys(student, who) for student, who in identities.items()}
     found, times = match(rows, keys), {}
     if found.unclear:
@@ -45,7 +63,7 @@ def read_times(path: Path, identities: Mapping[str, Identity], zone: tzinfo | No
             times[student] = text
     if identities and not times:
         raise CourseError(f"{path.name} has a time for none of the students, such as {min(identities)}.")
-    return times
+    return {student: time for student, time in times.items() if student not in apart}
 
 
 def _find_header(rows: list[Row]) -> int | None:

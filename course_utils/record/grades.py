@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from course_utils.grading.scorecard import Scorecard, Status
+from course_utils.notebook.questions import Question
 from course_utils.record.assignment import Assignment
 from course_utils.record.attempts import Attempts
 from course_utils.record.deadlines import Deadline, Lateness
@@ -171,6 +172,9 @@ def _scored(grade: Grade, facts: Dossier, assignment: Assignment, deadline: Dead
         doubts.append(Doubt("attempt"))
     short = {key for key, one in standings.items() if (one.score or 0) < one.max_score}
     rivals = [repr(path) for path, questions in card.rivals.items() if short.intersection(questions)]
+    lacking = [standings[key].question for key in short.intersection(card.absent)]
+    if any(_has_earned(other, one) for other in facts.cards if other is not card for one in lacking):
+        rivals.append("an earlier attempt, in history/, which has what this one lacks")
     if rivals and not ruled(facts.rulings, "file", card.work):
         doubts.append(Doubt("file", detail=", ".join(rivals)))
     if grade.lateness.share_lost is None:
@@ -183,6 +187,12 @@ def _scored(grade: Grade, facts: Dossier, assignment: Assignment, deadline: Dead
         penalty=deadline.penalty(grade.student, grade.lateness, by_notebook(standings).values()),
         doubts=tuple(doubts),
     )
+
+
+def _has_earned(card: Scorecard, question: Question) -> bool:
+    """Or may have, by a marker's hand."""
+    result = card.exercises.get(question.name)
+    return bool(result and result.score) or question.id in card.unmarked
 
 
 def _by_cell(assignment: Assignment, facts: list[tuple[str, Said]]) -> list[tuple[str, Said]]:
