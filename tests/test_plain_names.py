@@ -31,11 +31,11 @@ def course(empty):
     return empty
 
 
-def take(course, names, download="download"):
+def take(course, names, download="download", lesson="ps"):
     """Each file holds its own name."""
     path = course.root.parent / f"{download}.zip"
     path.write_bytes(zipped({name: f"{download}: {name}" for name in names}))
-    return import_download(course, "ps", path)
+    return import_download(course, lesson, path)
 
 
 def held(course):
@@ -68,6 +68,7 @@ def test_one_students_late_work_is_theirs(course, names, download, folder):
     [
         (["s001_arrays.ipynb", "loops-S001 (1).ipynb"], "s001"),
         (["s001_ps_corrected.ipynb"], "s001"),
+        (["s001 week2 loops.ipynb"], "s001"),
         (["doea.ipynb"], "doea_101"),
         (["101/arrays.ipynb"], "doea_101"),
         (["Élève Trois - ps.ipynb"], "élève_trois"),
@@ -96,6 +97,7 @@ def test_a_lone_notebook_or_moodle_folder_is_its_students(course, tmp_path):
         ("late", ["monday/s001.ipynb", "tuesday/s009.ipynb"], "another's work: 's001'"),
         ("all", [f"room {group}/s0{group}{n}/loops.ipynb" for group in "56" for n in "12"], "another's work"),
         ("late", ["s002 2/arrays.ipynb", "s009/arrays.ipynb"], "may be s002"),
+        ("late", ["s002_loops.ipynb", "s002_loops_old.ipynb"], "may be s002"),
         ("late", ["trois.ipynb"], "may be élève_trois"),
         ("s009", ["arrays.ipynb", "old/arrays.ipynb"], "named after no student"),
         ("s009", ["Untitled.ipynb"], "named after no student"),
@@ -114,10 +116,36 @@ def test_new_students_are_named_and_the_handout_is_nobodys(course):
     assert "s002_2, s008, s009" in report.describe() and "'arrays.ipynb'" in report.unplaced[0]
 
 
+@pytest.mark.parametrize(
+    "shape", ["{}.ipynb", "{}_2.ipynb", "{} HW 2.ipynb", "{}_2/a.ipynb", "all/{}/2/a.ipynb"]
+)
+@pytest.mark.parametrize("order", [("2", "ps"), ("ps", "2")])
+def test_a_lesson_that_is_a_number_is_no_part_of_an_id(empty, shape, order):
+    empty.source("2").mkdir()
+    (empty.source("2") / "loops.ipynb").write_text(BLANK)
+    people = ["2", "3", "s", "s_2", "s_3", "team_1", "team_2", "team_3"]
+    for lesson in order:
+        take(empty, map((shape if lesson == "2" else "week 1/{}/a.ipynb").format, people), lesson=lesson)
+        assert sorted(empty.students(lesson)) == people
+    assert take(empty, ["s_2.ipynb"], "late", "2").outcomes == {"s_2": "replaced"}
+
+
 @pytest.mark.parametrize("seed", range(25))
 def test_a_class_keeps_its_students_however_each_download_is_laid_out(empty, seed):
     rng = random.Random(seed)
-    pool = ["s001", "S001", "s001 b", "team (1)", "team (2)", "7", "1007", "s002@x.example", "s-3", "é"]
+    pool = [
+        "s001",
+        "S001",
+        "s001 b",
+        "team (1)",
+        "team (2)",
+        "7",
+        "1007",
+        "s002@x.example",
+        "s-3",
+        "é",
+        "hw34",
+    ]
     people, first = rng.sample(pool, rng.randint(3, len(pool))), None
     for turn in range(3):
         shape = rng.choice(

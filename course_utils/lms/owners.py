@@ -1,5 +1,6 @@
 """Whose work a file or a folder is, going by a name that somebody has typed."""
 
+import copy
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
@@ -12,10 +13,12 @@ from course_utils.record.ledger import read_identities
 
 COPY = re.compile(r"^Copy of |( ?\(\d\d?\)|( - |[ -])[Cc]opy ?\d?)+$")  # what a second saving adds
 _ONLY_A_COPY = re.compile(r"(?i)(copy( of|\d*))?\s*(\(\d+\))?")
+_NUMBERED = "hw|homework|assignment|lesson|week|lab|ps"  # only with the lesson's number: `hw34` is a login
 _ABOUT_THE_WORK = (
-    r"(hw|homework|assignment|notebook|untitled|part|draft|final)\d{0,2}|v\d\d?"
+    r"(homework|assignment|notebook|untitled|part|draft|final)\d{0,2}|(week|v)\d\d?|hw"
     r"|solutions?|(re)?submi(ssions?|tted)|late|corrected|fixed|revised"
 )
+_GAP = r"[\s_.-]*"
 _MOST_WORDS = 8
 
 Words = tuple[str, ...]
@@ -31,9 +34,11 @@ class Owners:
     ):
         """`notebooks` are the lesson's. `students` are the course's, with their names in downloads."""
         self.lesson, self.lessons = lesson, lessons
-        titles = sorted(filter(_has_letter, (lesson, *notebooks)), key=len, reverse=True)
-        self._lesson = _anywhere(re.escape(lesson))
-        self._titles = _anywhere("|".join([*map(re.escape, titles), _ABOUT_THE_WORK]))
+        own = sorted(filter(_has_letter, (lesson, *notebooks)), key=len, reverse=True)
+        titles = [_GAP.join(map(re.escape, re.findall(r"\d+|[^\d\s_.-]+", name))) for name in own]
+        numbered = [f"({_NUMBERED}){_GAP}0*{int(number)}" for number in re.findall(r"\d+", lesson)]
+        self._titles = _anywhere("|".join([*titles, *numbered, _ABOUT_THE_WORK]))
+        self._number, self._numbered = _anywhere(re.escape(lesson)), 0
         self._notebooks = {name.casefold() for name in notebooks}
         self._ids = {student.casefold(): student for student in students or ()}
         self._named: dict[Words, set[str]] = defaultdict(set)
@@ -75,22 +80,34 @@ class Owners:
         within = (self._named.get(part, ()) for part in _parts(words) if _has_letter("".join(part)))
         return set(self._partly_named.get(words, ())).union(*within)
 
+    def among(self, entries: list[Entry]) -> "Owners":
+        """For one download. A lesson called `2` is left out of names only if most of them have it."""
+        names = {self._titles.sub(" ", _name_of(entry)) for entry in entries}
+        count, owners = sum(bool(self._number.search(name)) for name in names), copy.copy(self)
+        owners._numbered = count if 2 * count > len(names) else 0
+        return owners
+
     def of_name(self, name: str) -> str:
         """Less all that it says of the work, so that a student stays one across lessons. "" if nobody's."""
-        rest = self._titles.sub(" ", name).strip()
-        for spelling in (name, rest):
+        spellings = [name, rest := self._titles.sub(" ", name).strip()]
+        if self._numbered and (found := list(self._number.finditer(rest))):
+            rest = f"{rest[: found[-1].start()]} {rest[found[-1].end() :]}".strip()
+            spellings.insert(0 if self._numbered > 1 else 2, rest)  # a lone `s_2` is that student, if any is
+        for spelling in spellings:
             if student := self.student(spelling):
                 # Where `Ann` and `ann` came as two, only the spelling tells them apart.
                 return spelling if len(self._named.get(_words(spelling), ())) > 1 else self._spelt[student]
-        is_title = name in self.lessons or name.casefold() in self._notebooks
-        return "" if is_title or _ONLY_A_COPY.fullmatch(rest) else rest
+        return "" if (name in self.lessons and _has_letter(name)) or _ONLY_A_COPY.fullmatch(rest) else rest
 
     def of_entry(self, entry: Entry) -> str:
-        """By its first folder, or by its own name if it is in none."""
-        if entry.parts[1:]:
-            return self.of_name(entry.parts[0])
-        stem = re.sub(r"(?i)\.ipynb", "", PurePosixPath(entry.parts[0]).stem)
-        return self.of_name(self._lesson.sub(" ", stem).strip())
+        name = _name_of(entry)
+        return "" if not entry.parts[1:] and name.casefold() in self._notebooks else self.of_name(name)
+
+
+def _name_of(entry: Entry) -> str:
+    """Its first folder's, or its own if it is in none."""
+    first = entry.parts[0]
+    return first if entry.parts[1:] else re.sub(r"(?i)\.ipynb", "", PurePosixPath(first).stem)
 
 
 def _anywhere(words: str) -> re.Pattern[str]:

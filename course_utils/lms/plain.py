@@ -3,6 +3,7 @@
 Their names are typed by hand. Where they could invent a student or merge two, the download is refused.
 """
 
+import re
 from collections import Counter, defaultdict
 from pathlib import PurePosixPath
 
@@ -12,8 +13,10 @@ from course_utils.lms.downloads import Attempts, best_sorting
 from course_utils.lms.owners import COPY, Owners
 from course_utils.lms.unpack import without_zips
 from course_utils.record.identity import Identity
+from course_utils.wording import some_of
 
 _WRONG_KIND = {".pdf", ".html", ".py", ".docx", ".rar", ".7z"}  # what students hand in by mistake
+_SPARE = re.compile(r"(?i)[ _-](old|new|scratch|backup|test)\d?$")  # a second file, or a surname
 _SECTIONS = 10  # more zips than this are students', and are not opened twice
 _SHORTEST_ID = 3  # characters. In a student's folder, a shorter name is more likely a question's number
 
@@ -24,6 +27,7 @@ def sort_plain(entries: list[Entry], download: str, owners: Owners) -> Attempts:
     """Each student's files. Those in nbgrader's layout keep the lesson as their first folder."""
     entries = _without_wrappers(entries, download, owners)
     work = list(filter(_is_work, entries))
+    owners = owners.among(work)
     nameless = [entry for entry in work if not owners.of_entry(entry)]
     for entry in nameless[:_SECTIONS]:
         _refuse_a_class(entry.parts[0], without_zips([entry], (), []))
@@ -60,7 +64,8 @@ def _without_wrappers(entries: list[Entry], download: str, owners: Owners) -> li
             return entries
         folder, work = tops.pop(), [entry for entry in inside if _is_work(entry)]
         owner, named = owners.of_name(folder), list(filter(None, map(owners.of_entry, work)))
-        is_laid_out = any(len(entry.parts) > 1 and entry.parts[0] in owners.lessons for entry in inside)
+        in_lessons = [entry for entry in work if entry.parts[1:] and entry.parts[0] in owners.lessons]
+        is_laid_out = 2 * len(in_lessons) >= len(work)
         if student := owners.student(owner):
             others = {name for name in named if owners.student(name) != student}
             is_many = len(others) > 1 and 2 * len(others) > len(work)
@@ -71,7 +76,9 @@ def _without_wrappers(entries: list[Entry], download: str, owners: Owners) -> li
                 )
             return entries
         several = len({entry.parts[0] for entry in work}) > 1 or any(entry.parts[1:] for entry in work)
-        is_class = folder.lower() == download.lower() or (several and not is_laid_out)
+        is_class = folder.lower() in (download.lower(), owners.lesson.lower()) or (
+            several and not is_laid_out
+        )
         if owner and not (is_class and 2 * len(named) > len(work)):
             return entries
         entries = inside
@@ -144,12 +151,15 @@ def _refuse_groups(strangers: Files, size: int, owners: Owners) -> None:
 
 
 def _refuse_near_misses(strangers: Files, present: set[str], owners: Owners) -> None:
+    doubts = {}
     for name in strangers:
-        if alike := owners.alike(name) - present:
-            raise CourseError(
-                f"{name!r} would be a new student, but may be {min(alike)}. Name the work after that student "
-                f"or, for a new one, give it as {name}/{owners.lesson}/ in a folder."
-            )
+        if alike := owners.alike(name) - (set() if _SPARE.search(name) else present):
+            doubts[name] = f"{name!r} may be {min(alike)}"
+    if doubts:
+        raise CourseError(
+            f"New students, or not: {some_of(list(doubts.values()))}. Name the work after its student or, "
+            f"for one who is new, give it as {min(doubts)}/{owners.lesson}/ in a folder."
+        )
 
 
 def _with_copies(files: Files) -> Attempts:
