@@ -67,8 +67,14 @@ def import_download(course: Course, lesson: str, path: Path) -> Intake:
         return Intake("submitted/", dict.fromkeys(course.students(lesson), "unchanged"))
     assignment, lesson_files = Assignment(course, lesson), set(os.listdir(course.source(lesson)))
     with course.lock(), open_download(path) as entries:
-        owners = Owners.of(course, lesson)
-        attempts = _sort(path, [entry for entry in entries if not entry.refusal], lesson_files, owners)
+        usable, owners = [entry for entry in entries if not entry.refusal], None
+        name = unicodedata.normalize("NFC", path.resolve().name if path.is_dir() else path.stem)
+        attempts = recognise(usable, lesson_files)
+        if not attempts and path.is_dir():  # it may itself be one student's folder out of an LMS's download
+            attempts = recognise([entry.at(name, *entry.parts) for entry in usable], lesson_files)
+        if not attempts:
+            owners = Owners.of(course, lesson)
+            attempts = sort_plain(usable, name, owners)
         if not attempts:
             raise CourseError(
                 f"{path.name} holds no student's work for {lesson}. It should be an LMS's download, or hold "
@@ -84,20 +90,9 @@ def import_download(course: Course, lesson: str, path: Path) -> Intake:
         follow(assignment)
         report.attempts = list(_keep_attempts(course, lesson, attempts, lesson_files, report))
         number, report.outcomes = record_import(assignment, report.source, report.attempts)
-    if owners.has_students and not lms:
+    if owners and owners.has_students:
         report.newcomers = [student for student in report.outcomes if not owners.student(student)]
     return replace(report, undo=f"course undo {lesson} {number}")
-
-
-def _sort(path: Path, entries: list[Entry], lesson_files: set[str], owners: Owners) -> Attempts:
-    """What is named may itself be one student's folder out of an LMS's download."""
-    name = unicodedata.normalize("NFC", path.resolve().name if path.is_dir() else path.stem)
-    within = [entry.at(name, *entry.parts) for entry in entries] if path.is_dir() else []
-    return (
-        recognise(entries, lesson_files)
-        or recognise(within, lesson_files)
-        or sort_plain(entries, name, owners)
-    )
 
 
 def _unplaced(entries: list[Entry], attempts: Attempts) -> list[str]:

@@ -63,23 +63,18 @@ def _without_wrappers(entries: list[Entry], download: str, owners: Owners) -> li
         if not inside:
             return entries
         folder, work = tops.pop(), [entry for entry in inside if _is_work(entry)]
-        owner, named = owners.of_name(folder), list(filter(None, map(owners.of_entry, work)))
-        in_lessons = [entry for entry in work if entry.parts[1:] and entry.parts[0] in owners.lessons]
-        is_laid_out = 2 * len(in_lessons) >= len(work)
+        owner = owners.of_name(folder)
+        is_laid_out = 2 * sum(_top(entry) in owners.lessons for entry in work) >= len(work)
         if student := owners.student(owner):
-            others = {name for name in named if owners.student(name) != student}
-            is_many = len(others) > 1 and 2 * len(others) > len(work)
-            if not is_laid_out and (odd := _students_in(work, owners) - {student} or (is_many and others)):
-                raise CourseError(
-                    f"{folder!r} is named after a student, but holds what may be another's: {min(odd)!r}. If "
-                    f"all is {student}'s, put it in {student}/{owners.lesson}/. If not, rename {folder!r}."
-                )
+            if not is_laid_out:
+                _refuse_others(folder, student, work, owners)
             return entries
         several = len({entry.parts[0] for entry in work}) > 1 or any(entry.parts[1:] for entry in work)
         is_class = folder.lower() in (download.lower(), owners.lesson.lower()) or (
             several and not is_laid_out
         )
-        if owner and not (is_class and 2 * len(named) > len(work)):
+        named = sum(bool(owners.of_entry(entry)) for entry in work)
+        if owner and not (is_class and 2 * named > len(work)):
             return entries
         entries = inside
 
@@ -91,11 +86,9 @@ def _by_owner(entries: list[Entry], owners: Owners) -> Files:
         if entry.parts[1:]:
             folders[entry.parts[0]].append(entry.at(*entry.parts[1:]))
     for name, inside in folders.items():
-        tops = [(entry.parts[0] if entry.parts[1:] else "", entry) for entry in inside]
-        this_lesson = [entry for top, entry in tops if top == owners.lesson]
-        files[owners.of_name(name)] += this_lesson or [
-            entry for top, entry in tops if top not in owners.lessons
-        ]
+        this_lesson = [entry for entry in inside if _top(entry) == owners.lesson]
+        no_lesson = [entry for entry in inside if _top(entry) not in owners.lessons]
+        files[owners.of_name(name)] += this_lesson or no_lesson
     loose = [entry for entry in entries if len(entry.parts) == 1]
     work = [entry for entry in loose if _is_work(entry)]
     # Beside folders alone, a loose PDF is more likely the assignment sheet than a student's work.
@@ -108,13 +101,18 @@ def _by_owner(entries: list[Entry], owners: Owners) -> Files:
     return {name: own for name, own in files.items() if name and own}
 
 
+def _top(entry: Entry) -> str:
+    """Its first folder, or "" if it is in none."""
+    return entry.parts[0] if entry.parts[1:] else ""
+
+
 def _is_work(entry: Entry) -> bool:
     return entry.parts[-1].lower().endswith(".zip") or entry.is_notebook
 
 
 def _is_laid_out(files: list[Entry], owners: Owners) -> bool:
     """As nbgrader's STUDENT/LESSON/, which leaves no doubt."""
-    return all(file.parts[1:] and file.parts[0] == owners.lesson for file in files)
+    return all(_top(file) == owners.lesson for file in files)
 
 
 def _students_in(files: list[Entry], owners: Owners) -> set[str]:
@@ -130,6 +128,17 @@ def _refuse_a_class(name: str, files: list[Entry]) -> None:
         raise CourseError(
             f"{name!r} is not one student's work, but {next(iter(found)).lms}'s download of {len(people)}. "
             "Name that folder or zip by itself."
+        )
+
+
+def _refuse_others(folder: str, student: str, work: list[Entry], owners: Owners) -> None:
+    """A student's lone folder may hold neither a classmate's work, nor mostly other names."""
+    others = {name for name in map(owners.of_entry, work) if name and owners.student(name) != student}
+    is_many = len(others) > 1 and 2 * len(others) > len(work)
+    if odd := _students_in(work, owners) - {student} or (is_many and others):
+        raise CourseError(
+            f"{folder!r} is named after a student, but holds what may be another's: {min(odd)!r}. If "
+            f"all is {student}'s, put it in {student}/{owners.lesson}/. If not, rename {folder!r}."
         )
 
 

@@ -47,7 +47,8 @@ def read_times(
         rows, columns = roster.rows, [_submission_column(roster)]
         keys = {student: row_keys("moodle", roster, student, who) for student, who in identities.items()}
     else:
-        (rows, columns), apart = _plain_rows(sheet), ()
+        rows, columns = _plain_rows(sheet)
+        apart = ()  # the instructor's own table is for whatever work counts
         keys = {student: _plain_keys(student, who) for student, who in identities.items()}
     found, times = match(rows, keys), {}
     if found.unclear:

@@ -132,8 +132,9 @@ def pending(desk: Desk) -> list[Json]:
     causes: dict[str, Json] = {}  # by their words, as one decision settles a held cause for every question
     for alias, grade in sorted(desk.grades.items()):
         for doubt in grade.doubts:
-            cause = _doubt(doubt) | {"question": doubt.question, "versions": {}}
-            causes.setdefault(doubt.describe(), cause)["versions"][alias] = grade.card.work[:12]
+            if (text := doubt.describe()) not in causes:
+                causes[text] = _doubt(doubt) | {"question": doubt.question, "versions": {}}
+            causes[text]["versions"][alias] = grade.card.work[:12]
     for (text, needs_grading), group in unscored(list(desk.grades.values())).items():
         kind, who = "regrade" if needs_grading else "unscored", sorted(desk.alias(g.student) for g in group)
         causes[text] = {"kind": kind, "text": text, "decisions": {}, "versions": dict.fromkeys(who, "")}

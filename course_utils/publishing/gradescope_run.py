@@ -52,16 +52,17 @@ def results_for(plan: Plan, work: Work) -> Results:
         return not_graded("The assignment's own solution does not pass here. Please tell your instructor.")
     for flag in card.flags:  # Gradescope shows standard output to instructors only
         click.echo(f"For the instructor: {flag!a}")
-    if why := _why_withheld(plan, card):
+    hidden = _hidden_tests(plan)
+    if why := _why_withheld(plan, card, hidden):
         return not_graded(why)
     lines = [f"Note: {note}" for note in card.notes]
     if manual := manual_questions(plan):
         lines.append(f"Not in this score, as your instructor marks them: {', '.join(manual)}.")
-    tests = [_test(plan, card, question) for question in plan.questions if question.is_automatic]
+    tests = [_test(card, question, hidden) for question in plan.questions if question.is_automatic]
     return {**_AS_TEXT, "score": card.score, "output": "\n".join(lines), "tests": tests}
 
 
-def _why_withheld(plan: Plan, card: Scorecard) -> str:
+def _why_withheld(plan: Plan, card: Scorecard, hidden: set[str]) -> str:
     """Gradescope takes any score as final, so a doubt that `course settle` would list must leave none."""
     if card.status != "graded":
         next_step = "Please tell your instructor." if card.status == "grader_error" else "Hand it in again."
@@ -72,7 +73,7 @@ def _why_withheld(plan: Plan, card: Scorecard) -> str:
             f"It does not have {', '.join(absent)}. "
             "Copy your answers into the current notebook, keep all its cells, and hand that in."
         )
-    hidden = _hidden_tests(plan)  # these count passed or not, or the refusal would say which
+    # Hidden tests count passed or not, or the refusal would say which
     unsettled = {key for key, one in automatic.items() if one.score < one.max_score or one.name in hidden}
     if rivals := [repr(path) for path, questions in card.rivals.items() if unsettled.intersection(questions)]:
         return f"Better answers may be in {', '.join(rivals)}. Hand in only the right notebook."
@@ -87,7 +88,7 @@ def _why_withheld(plan: Plan, card: Scorecard) -> str:
     return ""
 
 
-def _test(plan: Plan, card: Scorecard, question: Question) -> Results:
+def _test(card: Scorecard, question: Question, hidden: set[str]) -> Results:
     name, result = question.name, card.exercises[question.name]
     test = {
         "name": name,
@@ -95,7 +96,7 @@ def _test(plan: Plan, card: Scorecard, question: Question) -> Results:
         "max_score": result.max_score,
         "status": "passed" if result.state == "passed" else "failed",
         "output": result.message,
-        "visibility": "after_published" if name in _hidden_tests(plan) else "visible",
+        "visibility": "after_published" if name in hidden else "visible",
     }
     if question.id in card.unmarked:
         del test["score"]
